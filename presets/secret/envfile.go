@@ -1,0 +1,187 @@
+package secret
+
+import (
+	"io"
+	"iter"
+	"net/url"
+	"os"
+	"path"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	nearFolders = 16   // folders searched on each tool call, nearest to the root first
+	allFolders  = 5000 // folders searched once in a run
+	maxEnvFiles = 1000
+	maxEnvSize  = 1 << 20
+	maxValues   = 5000
+)
+
+// findEnvFiles lists the .env files in up to budget folders of the project.
+func findEnvFiles(project string, budget int) []string {
+	var files []string
+	for queue := []string{"."}; len(queue) > 0 && budget > 0; budget-- {
+		dir := queue[0]
+		queue = queue[1:]
+		var below []string
+		for _, entry := range listFolder(path.Join(project, dir)) {
+			name := entry.Name()
+			switch {
+			case !entry.IsDir():
+				if isEnvFile(strings.ToLower(name)) && IsFile(name) {
+					files = append(files, path.Join(dir, name))
+				}
+			case !isForeignFolder(name):
+				below = append(below, path.Join(dir, name))
+			}
+		}
+		// The members of a monorepo are where further .env files usually are.
+		if dir == "apps" || dir == "services" {
+			queue = append(below, queue...)
+		} else {
+			queue = append(queue, below...)
+		}
+	}
+	return files
+}
+
+func listFolder(dir string) []os.DirEntry {
+	// Listing through an os.Root would stat every entry. A link swapped in here
+	// yields only names, and the files are then opened through a root.
+	f, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	entries, _ := f.ReadDir(-1) // what could be listed is still of use
+	return entries
+}
+
+func isForeignFolder(name string) bool {
+	switch name {
+	case "node_modules", "vendor", "venv", "site-packages", "__pycache__", "target", "dist", "build", "testdata", "fixtures":
+		return true
+	}
+	return name[0] == '.' && name != ".devcontainer"
+}
+
+// readRegular returns the first limit bytes of a regular file, and nothing for
+// any other kind: the agent can put a FIFO where a file is expected.
+func readRegular(root *os.Root, name string, limit int64) ([]byte, unix.Stat_t) {
+	var stat unix.Stat_t
+	f, err := root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, stat
+	}
+	defer f.Close()
+	fd := int(f.Fd())
+	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+		return nil, stat
+	}
+	data := make([]byte, min(stat.Size, limit))
+	n, _ := io.ReadFull(f, data)
+	// The times must be those after the read, or a write in between would pass for old.
+	if unix.Fstat(fd, &stat) != nil {
+		return nil, stat
+	}
+	return data[:n], stat
+}
+
+// envSecrets yields the name and value of each secret in a .env file.
+func envSecrets(text string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for name, value := range assignments(text) {
+			candidates := passwordsIn(value)
+			if IsName(name) && !isReference(value) {
+				candidates = append(candidates, value)
+			}
+			for _, c := range candidates {
+				if len(c) >= minFound && !isPlaceholder(c) && !strings.Contains(c, "${") && !yield(name, c) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// isReference reports whether value says where a secret is, and is not one itself.
+func isReference(value string) bool {
+	for _, prefix := range [...]string{"./", "../", "~/", "/home/", "/Users/", "/etc/", "/run/", "op://", "$("} {
+		if strings.HasPrefix(value, prefix) {
+			return true
+		}
+	}
+	return strings.HasPrefix(value, "$") && strings.Trim(value[1:], "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == ""
+}
+
+// passwordsIn returns the passwords in a URL or a connection string.
+func passwordsIn(value string) []string {
+	var found []string
+	if _, rest, ok := strings.Cut(value, "://"); ok {
+		// url.Parse refuses the raw punctuation that people leave in passwords.
+		login := rest[:max(0, strings.LastIndexByte(rest, '@'))]
+		if user, password, ok := strings.Cut(login, ":"); ok && !strings.Contains(user, "/") {
+			found = append(found, password)
+			if plain, err := url.PathUnescape(password); err == nil && plain != password {
+				found = append(found, plain)
+			}
+		}
+	}
+	for field := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune("; ?&", r) }) {
+		if name, password, ok := strings.Cut(field, "="); ok && (IsName(name) || strings.EqualFold(name, "pwd")) {
+			found = append(found, password)
+		}
+	}
+	return found
+}
+
+// assignments yields each NAME=value of a .env file. Loaders differ on the
+// syntax, so a line that makes no sense is skipped and the rest still counts.
+func assignments(text string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		rest := strings.TrimPrefix(text, "\ufeff")
+		for rest != "" {
+			line, next, _ := strings.Cut(rest, "\n")
+			name, raw, ok := strings.Cut(line, "=")
+			name = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(name), "export "))
+			if ok && name != "" && runLength(name, "_.-", len(name)) == len(name) {
+				raw = strings.TrimLeft(raw, " \t")
+				value, after, quoted := unquote(rest[len(line)-len(raw):])
+				if quoted {
+					_, next, _ = strings.Cut(after, "\n")
+				} else {
+					value, _, _ = strings.Cut(strings.ReplaceAll(raw, "\t#", " #"), " #")
+				}
+				if !yield(name, strings.TrimSpace(value)) {
+					return
+				}
+			}
+			rest = next
+		}
+	}
+}
+
+// unquote reads a quoted value, which may span lines, from the start of text.
+func unquote(text string) (value, rest string, ok bool) {
+	if text == "" || !strings.Contains("\"'`", text[:1]) {
+		return "", "", false
+	}
+	var out []byte
+	for i := 1; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == text[0]:
+			// Text after the quote means that this one opens another line's value.
+			after, _, _ := strings.Cut(text[i+1:], "\n")
+			after = strings.TrimSpace(after)
+			return string(out), text[i+1:], after == "" || after[0] == '#' || after[0] == ';'
+		case c == '\\' && text[0] == '"' && i+1 < len(text) && strings.Contains(`"\$`, text[i+1:i+2]):
+			i++
+			out = append(out, text[i])
+		case c != '\r':
+			out = append(out, c)
+		}
+	}
+	return "", "", false
+}

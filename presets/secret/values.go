@@ -1,0 +1,155 @@
+package secret
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	minFound = 12 // a shorter value in a .env file is too likely to be a word
+	minAdded = 8  // a shorter value is never looked for, even if a caller vouches for it
+
+	// reloadAfter is how long a set relies on what it last read from the .env files.
+	reloadAfter = 2 * time.Second
+)
+
+// Values is a set of secret values. The zero value and nil know the well-known
+// key formats only. It is safe for concurrent use, and never drops a value.
+type Values struct {
+	project string
+
+	mu      sync.Mutex
+	known   []*value
+	loaded  time.Time
+	files   []string // the .env files, relative to project
+	walked  bool
+	tracked tracked
+}
+
+type value struct {
+	name, text string
+	secret     func() bool
+}
+
+// New returns the well-known formats plus the secrets in the project's .env
+// files: values that are passwords or have a secret's name, are at least 12
+// characters long, and appear in no tracked file. It reads nothing until asked.
+func New(project string) *Values {
+	return &Values{project: project, tracked: tracked{project: project}}
+}
+
+// Pin fixes the present state of the project as the one that counts: a value
+// stays secret if its .env file goes, or if it is copied into a tracked file.
+// Call it before the agent starts and before any other use of the set.
+// A project with no .env file costs it a few folder listings.
+func (v *Values) Pin() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.files = findEnvFiles(v.project, nearFolders)
+	v.readEnvFiles()
+	v.tracked.pin(len(v.known) > 0)
+}
+
+// Add makes text a secret called name, unless it has fewer than 8 characters.
+func (v *Values) Add(name, text string) {
+	if len(text) < minAdded {
+		return
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.known = append(v.known, &value{name, text, func() bool { return true }})
+}
+
+// Find reports whether text holds a secret, plainly or in percent, base64 or
+// hex encoding. The name is safe to show: "STRIPE_KEY from .env", "a GitHub token".
+func (v *Values) Find(text string) (name string, found bool) {
+	spans := v.spans(text)
+	if len(spans) == 0 {
+		return "", false
+	}
+	return spans[0].name, true
+}
+
+// Redact returns text with "[secret]" in place of all that Find would report.
+func (v *Values) Redact(text string) string {
+	spans := v.spans(text)
+	if len(spans) == 0 {
+		return text
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	done := 0
+	for _, s := range spans {
+		if s.start >= done {
+			out.WriteString(text[done:s.start])
+			out.WriteString("[secret]")
+		}
+		done = max(done, s.end)
+	}
+	return out.String() + text[done:]
+}
+
+func (v *Values) spans(text string) []span {
+	if len(text) < minAdded {
+		return nil
+	}
+	known := v.current()
+	return search(text, 0, func(text string, decoded bool) []span {
+		var found []span
+		for _, k := range known {
+			found = k.find(found, text)
+		}
+		return findFormats(found, text, decoded)
+	})
+}
+
+func (k *value) find(found []span, text string) []span {
+	if strings.Contains(k.text, " ") && !strings.Contains(k.text, "+") {
+		text = strings.ReplaceAll(text, "+", " ") // as a query spells a space
+	}
+	for at := range occurrences(text, k.text) {
+		if !k.secret() {
+			break
+		}
+		found = append(found, span{at, at + len(k.text), k.name})
+	}
+	return found
+}
+
+// current returns the values to look for, reading the .env files if that is due.
+func (v *Values) current() []*value {
+	if v == nil {
+		return nil
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.project != "" && time.Since(v.loaded) > reloadAfter {
+		// A pinned set lives as long as the run, so it can afford one full search.
+		budget := nearFolders
+		if v.tracked.pinned() && !v.walked {
+			budget, v.walked = allFolders, true
+		}
+		v.files = append(v.files, findEnvFiles(v.project, budget)...)
+		v.readEnvFiles()
+		v.loaded = time.Now()
+	}
+	return v.known
+}
+
+func (v *Values) readEnvFiles() {
+	slices.Sort(v.files)
+	v.files = slices.Compact(v.files)
+	v.files = v.files[:min(len(v.files), maxEnvFiles)]
+	for _, file := range v.files {
+		data, _ := readIn(v.project, file, maxEnvSize)
+		for name, text := range envSecrets(string(data)) {
+			if len(v.known) < maxValues && !slices.ContainsFunc(v.known, func(k *value) bool { return k.text == text }) {
+				secret := sync.OnceValue(func() bool { return !v.tracked.holds(text) })
+				v.known = append(v.known, &value{name + " from " + file, text, secret})
+			}
+		}
+	}
+}
