@@ -1,0 +1,97 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// The stated limits. They keep time and memory linear in the size of the text.
+const (
+	MaxSize    = 1 << 20 // bytes of shell text
+	MaxNesting = 100     // commands, substitutions and shells inside one another
+
+	maxSteps    = 600_000  // commands followed; more than MaxSize of text can spell out
+	unrollSteps = 20_000   // after these, a loop's body is followed once, for an unknown item
+	maxBytes    = 24 << 20 // text produced by expansions
+	maxFrames   = 3000     // the parser's stack, far more than MaxNesting takes
+)
+
+// A LimitError says that text is past a stated limit.
+type LimitError struct{ Limit string }
+
+func (e *LimitError) Error() string { return "it is past the limit of " + e.Limit }
+
+func tooDeep() error { return &LimitError{fmt.Sprintf("%d levels of nesting", MaxNesting)} }
+
+// parse reads text as bash, or else as zsh. With an error, it also returns the
+// statements before it, which a shell would have run by then.
+func parse(text string) ([]*syntax.Stmt, error) {
+	if len(text) > MaxSize {
+		return nil, &LimitError{"1 MiB of shell text"}
+	}
+	stmts, err := parseAs(syntax.LangBash, text)
+	if _, limit := errors.AsType[*LimitError](err); err == nil || limit {
+		return stmts, err
+	}
+	if zsh, err := parseAs(syntax.LangZsh, text); err == nil {
+		return zsh, nil
+	}
+	return stmts, err
+}
+
+// respell separates the parentheses that made text fail to parse as
+// arithmetic: bash falls back to a subshell there, as in $((a); (b)).
+func respell(text string, err error) (string, bool) {
+	e, ok := errors.AsType[syntax.ParseError](err)
+	if !ok {
+		return "", false
+	}
+	at := strings.LastIndex(text[:min(len(text), int(e.Pos.Offset())+len("$(("))], "((")
+	if at < 0 {
+		return "", false
+	}
+	return text[:at] + "( (" + text[at+2:], true
+}
+
+func parseAs(lang syntax.LangVariant, text string) ([]*syntax.Stmt, error) {
+	in := &shallowReader{text: text}
+	var stmts []*syntax.Stmt
+	var failure error
+	for s, err := range syntax.NewParser(syntax.Variant(lang)).StmtsSeq(in) {
+		if err != nil {
+			failure = err
+		} else if failure == nil {
+			stmts = append(stmts, s)
+		}
+	}
+	if in.deep {
+		return nil, tooDeep()
+	}
+	return stmts, failure
+}
+
+// shallowReader feeds the parser, which has no limit on recursion, and cuts it
+// off once its stack is too deep. Counting brackets beforehand would also
+// count those in quotes and here-documents.
+type shallowReader struct {
+	text string
+	rest strings.Reader
+	read bool
+	deep bool
+}
+
+func (r *shallowReader) Read(p []byte) (int, error) {
+	var frame [1]uintptr
+	if !r.read {
+		r.read = true
+		r.rest.Reset(r.text)
+	} else if r.rest.Len() > 0 && runtime.Callers(maxFrames, frame[:]) > 0 {
+		r.deep = true
+		return 0, tooDeep()
+	}
+	return r.rest.Read(p)
+}
