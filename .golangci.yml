@@ -1,0 +1,11 @@
+version: "2"
+linters:
+  enable: [copyloopvar, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  settings:
+    errcheck:
+      exclude-functions:
+        - (*text/tabwriter.Writer).Flush
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,4 @@
+presets:
+  claude:
+    description: On for Claude Code.
+    env: ["ANTHROPIC_*", "CLAUDE_*"]

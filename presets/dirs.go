@@ -1,0 +1,76 @@
+package presets
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"path/filepath"
+	"strings"
+
+	"guard/internal/hint"
+)
+
+// Dirs are the user's home and guard's own folders, with symlinks resolved.
+type Dirs struct {
+	Home   string
+	Config string // presets and wrappers
+	State  string // hidden from every sandbox, but for the folders that a run is given
+	Cache  string // likewise
+
+	// ProjectState holds one project's journal, snapshots and held requests.
+	ProjectState string
+	// ProjectCache is writable from inside, so nothing in it is trusted. It is $GUARD_CACHE in presets.
+	ProjectCache string
+}
+
+// UserDirs finds guard's folders from the environment. It creates none of them.
+func UserDirs(env Env) (Dirs, error) { return newLinker().userDirs(env) }
+
+func (l *linker) userDirs(env Env) (Dirs, error) {
+	home := env["HOME"]
+	if !filepath.IsAbs(home) {
+		return Dirs{}, hint.Errorf("Set HOME to your home folder.", "HOME is %q, which is not an absolute path", home)
+	}
+	xdg := func(name, fallback string) string {
+		base := env[name]
+		if !filepath.IsAbs(base) { // the XDG specification says to ignore a relative one
+			base = filepath.Join(home, fallback)
+		}
+		return l.follow(filepath.Join(base, "guard")).path
+	}
+	return Dirs{
+		Home:   l.follow(home).path,
+		Config: xdg("XDG_CONFIG_HOME", ".config"),
+		State:  xdg("XDG_STATE_HOME", ".local/state"),
+		Cache:  xdg("XDG_CACHE_HOME", ".cache"),
+	}, nil
+}
+
+// For fills in the folders of the project at the given resolved path.
+func (d Dirs) For(project string) Dirs {
+	// Short and plain, because the temp folder's path must leave room for socket names.
+	name := strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' || r == '-' {
+			return r
+		}
+		return -1
+	}, strings.ToLower(filepath.Base(project)))
+	sum := sha256.Sum256([]byte(project))
+	key := name[:min(len(name), 10)] + "_" + hex.EncodeToString(sum[:8])
+	d.ProjectState = filepath.Join(d.State, "projects", key)
+	d.ProjectCache = filepath.Join(d.Cache, key)
+	return d
+}
+
+// Temp is the project's private temp folder.
+func (d Dirs) Temp() string { return filepath.Join(d.ProjectCache, "tmp") }
+
+// Runs holds a folder for each run that has not been cleaned up.
+func (d Dirs) Runs() string { return filepath.Join(d.State, "runs") }
+
+// Short writes a path below home with a ~.
+func (d Dirs) Short(path string) string {
+	if d.Home != "/" && Within(path, d.Home) {
+		return "~" + path[len(d.Home):]
+	}
+	return path
+}

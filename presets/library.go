@@ -1,0 +1,144 @@
+package presets
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// Each file holds one preset of the same name, so only those in use are parsed.
+//
+//go:embed builtin/*.yaml
+var builtinFiles embed.FS
+
+const maxFileSize = 4 << 20
+
+// Library is the built-in presets together with the user's file.
+type Library struct {
+	// Path is the user's file, whether or not it exists.
+	Path string
+	User *File
+}
+
+// Open reads the user's presets: the file at path, or with "" the default one, which may be missing.
+func Open(dirs Dirs, path string) (*Library, error) {
+	candidates := []string{path}
+	if path == "" {
+		candidates = []string{filepath.Join(dirs.Config, "presets.yaml"), filepath.Join(dirs.Config, "presets.yml")}
+	}
+	lib := &Library{Path: candidates[0], User: new(File)}
+	found := false
+	for _, candidate := range candidates {
+		data, err := readFile(candidate)
+		if path == "" && missing(err) {
+			continue
+		} else if err != nil {
+			return nil, err
+		} else if found {
+			return nil, fmt.Errorf("both %s and %s exist; keep one", lib.Path, candidate)
+		}
+		found, lib.Path = true, candidate
+		if lib.User, err = Parse(candidate, data); err != nil {
+			return nil, err
+		}
+	}
+	return lib, lib.Check()
+}
+
+// Check reports the first reference to a preset that does not exist.
+func (l *Library) Check() error {
+	var names []Name
+	for _, auto := range l.User.AutoPresets {
+		names = append(names, auto.Presets...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.User.Presets)) {
+		names = append(names, l.User.Presets[name].Include...)
+	}
+	for _, name := range names {
+		if _, ok := l.User.Presets[name.Name]; !ok && BuiltinSource(name.Name) == nil {
+			return name.At.Errorf("%w", unknown("preset", name.Name, l.Names()))
+		}
+	}
+	return nil
+}
+
+// Names lists every preset, sorted.
+func (l *Library) Names() []string {
+	names := slices.AppendSeq(BuiltinNames(), maps.Keys(l.User.Presets))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Parts returns what a name stands for: the built-in preset, then the user's additions to it.
+func (l *Library) Parts(name Name) ([]Preset, error) {
+	var parts []Preset
+	if preset, ok, err := builtin(name.Name); err != nil {
+		return nil, err
+	} else if ok {
+		parts = append(parts, preset)
+	}
+	if preset, ok := l.User.Presets[name.Name]; ok {
+		parts = append(parts, preset)
+	}
+	if len(parts) == 0 {
+		return nil, name.At.Errorf("%w", unknown("preset", name.Name, l.Names()))
+	}
+	return parts, nil
+}
+
+// BuiltinNames lists the built-in presets.
+func BuiltinNames() []string {
+	entries, _ := builtinFiles.ReadDir("builtin") // embedded, so it cannot fail
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = strings.TrimSuffix(entry.Name(), ".yaml")
+	}
+	return names
+}
+
+// BuiltinSource returns a built-in preset's YAML, or nil.
+func BuiltinSource(name string) []byte {
+	data, _ := builtinFiles.ReadFile("builtin/" + name + ".yaml")
+	return data
+}
+
+func builtin(name string) (Preset, bool, error) {
+	data := BuiltinSource(name)
+	if data == nil {
+		return Preset{}, false, nil
+	}
+	file, err := Parse("built-in "+name, data)
+	if err != nil {
+		return Preset{}, false, err
+	}
+	return file.Presets[name], true, nil
+}
+
+// readFile cannot be made to hang or to fill memory by what lies at path.
+func readFile(path string) ([]byte, error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() && path != os.DevNull {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	} else if info.Size() > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than %d bytes", path, maxFileSize)
+	}
+	return io.ReadAll(io.LimitReader(f, maxFileSize))
+}
+
+func missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}

@@ -1,0 +1,142 @@
+package presets
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// PathKeys are a preset's keys about files.
+type PathKeys struct {
+	Allow   []Path `yaml:"allow"`
+	Read    []Path `yaml:"read"`
+	Protect []Path `yaml:"protect"`
+	Hide    []Path `yaml:"hide"`
+	Temp    []Path `yaml:"temp"`
+	// AllowGit is cage's key for what guard always grants.
+	AllowGit      bool  `yaml:"allow-git"`
+	AllowKeychain bool  `yaml:"allow-keychain"`
+	UnshareLinks  *bool `yaml:"unshare-links"`
+}
+
+// Path is a path as a preset writes it, before ~ and variables expand.
+type Path struct {
+	Path string `yaml:"path"`
+	// EvalSymlinks is cage's key for what guard always does.
+	EvalSymlinks bool `yaml:"eval-symlinks"`
+	literal      bool
+}
+
+// Literal is a path from the command line, which the shell has expanded already.
+func Literal(path string) Path { return Path{Path: path, literal: true} }
+
+func (p *Path) parse(text string) error {
+	p.Path = text
+	return nil
+}
+
+func (p *Path) validate() error {
+	if strings.TrimSpace(p.Path) == "" || strings.ContainsRune(p.Path, 0) {
+		return errors.New("a path must not be empty or hold a NUL")
+	}
+	return nil
+}
+
+func (k *PathKeys) widens() string {
+	return firstSet(keyUse{"allow", len(k.Allow) > 0}, keyUse{"read", len(k.Read) > 0}, keyUse{"temp", len(k.Temp) > 0},
+		keyUse{"allow-keychain", k.AllowKeychain}, keyUse{"unshare-links", k.UnshareLinks != nil && !*k.UnshareLinks})
+}
+
+func (k *PathKeys) apply(r *resolver, from string) error {
+	for _, path := range k.Temp {
+		if f, ok := r.locate(path, from); ok && !slices.Contains(r.Temp, f.path) {
+			r.Temp = append(r.Temp, f.path)
+		}
+	}
+	// Limits come first, so that a preset can hide a folder and grant a part of it.
+	for _, path := range k.Hide {
+		r.limitPath(path, None, from)
+	}
+	for _, path := range k.Protect {
+		r.limitPath(path, Read, from)
+	}
+	for _, path := range k.Read {
+		r.grantPath(path, Read, from)
+	}
+	for _, path := range k.Allow {
+		r.grantPath(path, Write, from)
+	}
+	r.Keychain = r.Keychain || k.AllowKeychain
+	if k.UnshareLinks != nil {
+		r.ShareLinks = !*k.UnshareLinks
+	}
+	return nil
+}
+
+// locate expands a path, takes a relative one from the project, and resolves its symlinks.
+func (r *resolver) locate(path Path, from string) (followed, bool) {
+	text, ok := path.Path, true
+	if path.literal {
+		text = r.expandHome(text)
+	} else if text, ok = r.expand(text, from); !ok {
+		return followed{}, false
+	}
+	if !filepath.IsAbs(text) {
+		text = r.Project + "/" + text
+	}
+	return r.linker.follow(text), true
+}
+
+func (r *resolver) limitPath(path Path, most Access, from string) {
+	if f, ok := r.locate(path, from); ok {
+		r.limit(f, most, from)
+	}
+}
+
+func (r *resolver) grantPath(path Path, access Access, from string) {
+	f, ok := r.locate(path, from)
+	if !ok {
+		return
+	}
+	// A name such as .claude.json is a file, and a folder in its place would break its program.
+	isFolder := filepath.Ext(strings.TrimPrefix(filepath.Base(f.path), ".")) == "" || strings.HasSuffix(path.Path, "/")
+	if !f.exists {
+		if access != Write || !isFolder || !Within(f.path, r.Dirs.Home) {
+			r.Notes = append(r.Notes, Note{Entry: f.path, From: from, Reason: "it does not exist", Warn: path.literal})
+			return
+		}
+		r.Create = append(r.Create, f.path)
+	}
+	if len(f.links) > 0 {
+		r.linked = append(r.linked, linkedGrant{len(r.Paths), f})
+	}
+	r.grant(f, access, from)
+}
+
+// linkedGrant is the grant at an index of Paths, and the symlinks that led to it.
+type linkedGrant struct {
+	index int
+	followed
+}
+
+// dropPlanted takes back each grant that is reached through a symlink in a writable folder.
+// Otherwise one run could point the link at a secret for the next.
+func (r *resolver) dropPlanted() {
+	var dropped []int
+	for _, g := range r.linked {
+		rule := r.Paths[g.index]
+		r.Paths[g.index].Access = None // a grant does not make its own links suspect
+		link, planted := r.planted(g.followed)
+		r.Paths[g.index] = rule
+		if planted {
+			dropped = append(dropped, g.index)
+			reason := "it is reached through " + link.Path + ", a symlink that a sandbox can change; name its target instead"
+			r.Notes = append(r.Notes, Note{Entry: rule.Path, From: rule.From, Reason: reason, Warn: true})
+			r.Create = slices.DeleteFunc(r.Create, func(path string) bool { return path == rule.Path })
+		}
+	}
+	for _, index := range slices.Backward(dropped) {
+		r.Paths = slices.Delete(r.Paths, index, index+1)
+	}
+}
