@@ -1,0 +1,131 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"guard/internal/hint"
+	"guard/internal/sandbox"
+	"guard/launcher"
+	"guard/presets"
+	darwin "guard/sandbox_darwin"
+)
+
+// printPolicy is `guard run --dry-run`.
+func printPolicy(opts launcher.Options) error {
+	policy, _, err := launcher.Plan(opts)
+	if _, noProgram := err.(*launcher.ProgramError); err != nil && !noProgram { //nolint:errorlint // Plan returns it bare
+		return err
+	}
+	host := sandbox.Host{Kind: sandbox.MacOS, Mechanisms: []string{"Seatbelt"}}
+	if opts.OS != "darwin" {
+		if host, err = launcher.Host(); err != nil {
+			return err
+		}
+	}
+	text := describePolicy(policy, host)
+	if opts.OS == "darwin" {
+		profile, err := darwin.Describe(policy)
+		if err != nil {
+			return err
+		}
+		text = "; " + strings.ReplaceAll(text, "\n", "\n; ") + "\n" + profile
+	}
+	_, err = os.Stdout.WriteString(text)
+	return err
+}
+
+type policyTable struct{ *tabwriter.Writer }
+
+func (t policyTable) row(kind, value, from string) {
+	if from != "" {
+		from = "  (" + from + ")"
+	}
+	fmt.Fprintf(t, "%s\t%s\n", kind, hint.Line(value+from))
+}
+
+func listRows[T comparable](t policyTable, kind string, list []presets.Listed[T]) {
+	for _, l := range list {
+		t.row(kind, fmt.Sprint(l.Value), l.From)
+	}
+}
+
+func describePolicy(p *presets.Policy, host sandbox.Host) string {
+	var text strings.Builder
+	t := policyTable{tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
+	t.row("project", p.Project, "")
+	t.row("presets", strings.Join(p.Presets, ", "), "")
+	t.row("host", fmt.Sprintf("%s: %s", host.Kind, strings.Join(host.Mechanisms, ", ")), "")
+	for _, limit := range host.Kind.Limits() {
+		t.row("limit", limit.Text, fmt.Sprint("promise ", limit.Promise))
+	}
+	t.paths(p, host)
+	t.row("network", p.Network.String(), "")
+	listRows(t, "send to", p.Hosts)
+	listRows(t, "read from", p.ReadHosts)
+	listRows(t, "port", p.Ports)
+	listRows(t, "expose", p.Expose)
+	listRows(t, "socket", p.Sockets)
+	t.environment(p)
+	for _, rule := range p.Rules {
+		subject := slices.DeleteFunc(append([]string{rule.ID, rule.Tool, rule.Command}, rule.Args...), func(s string) bool { return s == "" })
+		t.row("rule", fmt.Sprintf("%s: %s", strings.Join(subject, " "), rule.Verdict), rule.From)
+	}
+	for _, wrapper := range p.Wrappers {
+		t.row("wrapper", wrapper.Name+": "+strings.Join(wrapper.Run, " "), "")
+	}
+	for _, note := range p.Notes {
+		t.row("skipped", note.Entry+": "+note.Reason, note.From)
+	}
+	t.Flush()
+	return text.String()
+}
+
+func (t policyTable) paths(p *presets.Policy, host sandbox.Host) {
+	for _, access := range []presets.Access{presets.Write, presets.Read} {
+		for _, rule := range p.Paths {
+			if rule.Limit || rule.Access != access || p.Access(rule.Path) < access {
+				continue
+			}
+			if _, err := os.Lstat(rule.Path); err != nil && slices.Contains(p.Create, rule.Path) {
+				rule.From += "; will be created"
+			}
+			t.row(access.String(), rule.Path, rule.From)
+		}
+	}
+	for _, rule := range p.Tree() {
+		if rule.Limit {
+			t.row(map[presets.Access]string{presets.None: "hidden", presets.Read: "read-only"}[rule.Access], rule.Path, rule.From)
+		}
+	}
+	if host.PrivateTemp {
+		t.row("temp", "/tmp inside is "+p.Dirs.Temp(), "")
+	} else {
+		t.row("temp", "$TMPDIR is "+p.Dirs.Temp(), "")
+	}
+}
+
+// environment prints names only, since values may be secret.
+func (t policyTable) environment(p *presets.Policy) {
+	for rules := p.Env; len(rules) > 0; {
+		var patterns []string
+		from := rules[0].From
+		for ; len(rules) > 0 && rules[0].From == from; rules = rules[1:] {
+			patterns = append(patterns, rules[0].Pattern)
+		}
+		t.row("env", strings.Join(patterns, " "), from)
+	}
+	for _, set := range p.SetEnv {
+		t.row("set", set.Name, set.From)
+	}
+	for _, secret := range p.Secrets {
+		t.row("secret", fmt.Sprintf("%s, for %s", secret.Name, strings.Join(secret.Hosts, ", ")), secret.From)
+	}
+	if withheld := slices.DeleteFunc(slices.Sorted(maps.Keys(environment())), p.LetsIn); len(withheld) > 0 {
+		t.row("withheld", strings.Join(withheld, " "), "")
+	}
+}
