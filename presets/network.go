@@ -3,7 +3,6 @@ package presets
 import (
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,17 +17,25 @@ type NetworkKeys struct {
 	Expose    []Port              `yaml:"expose"`
 	Sockets   []Path              `yaml:"sockets"`
 	Secrets   map[string][]string `yaml:"secrets"`
+	// SecretCommands print a secret's value, for when the user's environment has none.
+	SecretCommands map[string][]string `yaml:"secret-commands"`
+	GraphQL        []string            `yaml:"graphql"`
+	SwapLogin      *bool               `yaml:"swap-login"`
 }
 
 // NetworkPolicy is the part of a Policy about the network.
 type NetworkPolicy struct {
-	Network   Network
-	Hosts     []Listed[string] // may be sent anything
-	ReadHosts []Listed[string] // may be read, even under NetworkListed
-	Ports     []Listed[Port]   // services on this machine's loopback
-	Expose    []Listed[Port]   // ports of servers inside that other machines may reach
-	Sockets   []Listed[string] // unix sockets outside, with symlinks resolved
-	Secrets   []Secret
+	Network        Network
+	Hosts          []Listed[string] // may be sent anything
+	ReadHosts      []Listed[string] // may be read, even under NetworkListed
+	Ports          []Listed[Port]   // services on this machine's loopback
+	Expose         []Listed[Port]   // ports of servers inside that other machines may reach
+	Sockets        []Listed[string] // unix sockets outside, with symlinks resolved
+	GraphQL        []Listed[string] // endpoints, as host/path, that may be sent queries but no mutations
+	Secrets        []Secret
+	SecretCommands map[string][]string `json:"-"`
+	// RealLogin leaves the agent's own key or token in the sandbox, in place of a placeholder.
+	RealLogin bool
 }
 
 // Listed is a value, and the preset that it came from.
@@ -94,15 +101,35 @@ func (p *Port) parse(text string) error {
 func (k *NetworkKeys) widens() string {
 	return firstSet(keyUse{"network", k.Network != nil && *k.Network == NetworkOpen}, keyUse{"hosts", len(k.Hosts) > 0},
 		keyUse{"read-hosts", len(k.ReadHosts) > 0}, keyUse{"ports", len(k.Ports) > 0}, keyUse{"expose", len(k.Expose) > 0},
-		keyUse{"sockets", len(k.Sockets) > 0}, keyUse{"secrets", len(k.Secrets) > 0})
+		keyUse{"sockets", len(k.Sockets) > 0}, keyUse{"secrets", len(k.Secrets) > 0},
+		keyUse{"secret-commands", len(k.SecretCommands) > 0}, keyUse{"graphql", len(k.GraphQL) > 0},
+		keyUse{"swap-login", k.SwapLogin != nil && !*k.SwapLogin})
 }
 
 func (k *NetworkKeys) apply(r *resolver, from string) error {
 	if k.Network != nil && (!r.tighten || r.Network != NetworkListed) {
 		r.Network = *k.Network
 	}
-	addListed(&r.Hosts, k.Hosts, from)
-	addListed(&r.ReadHosts, k.ReadHosts, from)
+	if k.SwapLogin != nil {
+		r.RealLogin = !*k.SwapLogin
+	}
+	hosts, err := hostPatterns("hosts", k.Hosts)
+	if err != nil {
+		return err
+	}
+	readHosts, err := hostPatterns("read-hosts", k.ReadHosts)
+	if err != nil {
+		return err
+	}
+	addListed(&r.Hosts, hosts, from)
+	addListed(&r.ReadHosts, readHosts, from)
+	for _, endpoint := range k.GraphQL {
+		host, path, _ := strings.Cut(endpoint, "/")
+		if host, err = HostPattern(host); err != nil || path == "" {
+			return fmt.Errorf("graphql: %q is not a host and a path, such as api.example.com/graphql", endpoint)
+		}
+		addListed(&r.GraphQL, []string{host + "/" + path}, from)
+	}
 	addListed(&r.Ports, k.Ports, from)
 	addListed(&r.Expose, k.Expose, from)
 	for _, socket := range k.Sockets {
@@ -111,42 +138,27 @@ func (k *NetworkKeys) apply(r *resolver, from string) error {
 			r.Links = append(r.Links, f.links...)
 		}
 	}
+	return k.applySecrets(r, from)
+}
+
+func (k *NetworkKeys) applySecrets(r *resolver, from string) error {
 	for _, name := range slices.Sorted(maps.Keys(k.Secrets)) {
-		r.Secrets = append(r.Secrets, Secret{name, k.Secrets[name], from})
+		hosts, err := hostPatterns("secrets: "+name, k.Secrets[name])
+		if err != nil {
+			return err
+		} else if name == "" || strings.ContainsAny(name, "=$* ") || len(hosts) == 0 {
+			return fmt.Errorf("secrets: %q needs to be a variable's name with its hosts, as in `MY_TOKEN: [api.example.com]`", name)
+		}
+		r.Secrets = append(r.Secrets, Secret{name, hosts, from})
 	}
-	return nil
-}
-
-// MaySend reports whether host may be sent anything. A port of 0 means any.
-func (p *Policy) MaySend(host string, port Port) bool {
-	return p.Network == NetworkOpen || matchHost(p.Hosts, host, port)
-}
-
-// MayRead reports whether host may be read.
-func (p *Policy) MayRead(host string, port Port) bool {
-	return p.Network == NetworkRead || p.MaySend(host, port) || matchHost(p.ReadHosts, host, port)
-}
-
-func matchHost(list []Listed[string], host string, port Port) bool {
-	host = strings.ToLower(host)
-	return slices.ContainsFunc(list, func(l Listed[string]) bool {
-		name, only, _ := strings.Cut(strings.ToLower(l.Value), ":")
-		suffix, wild := strings.CutPrefix(name, "*")
-		return (name == host || wild && strings.HasSuffix(host, suffix)) && (only == "" || port == 0 || only == strconv.Itoa(int(port)))
-	})
-}
-
-// Refusal is a rule's reason to stop something, and the way forward.
-type Refusal struct {
-	Rule   string
-	Reason string
-	Next   string
-}
-
-// CheckURL is the URL rule that the hook and the proxy share. It returns nil if u may be fetched.
-func (p *Policy) CheckURL(u *url.URL) *Refusal {
-	if len(u.RawQuery) > 200 && !p.MaySend(u.Hostname(), 0) {
-		return &Refusal{"url.query", "its query is over 200 characters", "Fetch the page with a shorter query."}
+	for name, argv := range k.SecretCommands {
+		if len(argv) == 0 {
+			return fmt.Errorf("secret-commands: %s needs a program and its arguments, as in [pass, show, my-token]", name)
+		}
+		if r.SecretCommands == nil {
+			r.SecretCommands = map[string][]string{}
+		}
+		r.SecretCommands[name] = append([]string{r.expandHome(argv[0])}, argv[1:]...)
 	}
 	return nil
 }
