@@ -1,0 +1,225 @@
+// Package armed says which files a program would run by itself, later and outside the sandbox,
+// and which parts of such a file do the running. It is data and pure functions, and trusts no content.
+package armed
+
+import (
+	"path"
+	"strings"
+)
+
+// File is one kind of file that runs later.
+type File struct {
+	// Pattern is a relative path. A name in it may hold "*", and "**" stands for any depth.
+	Pattern string
+	// Owner is the program that would run it.
+	Owner  string
+	Format Format
+	Reason string
+}
+
+// The owners that callers tell apart.
+const (
+	Git   = "git"
+	Guard = "guard"
+)
+
+const (
+	claude = "Claude Code"
+	codex  = "Codex"
+	gemini = "Gemini CLI"
+	editor = "an editor"
+	shell  = "a shell"
+	system = "the system"
+)
+
+// Hook is a file in a folder of git hooks.
+var Hook = File{"hooks/**", Git, Script, "git runs its hooks"}
+
+// Config is one of git's configuration files, or a file that one includes.
+var Config = File{"config", Git, GitConfig, "git runs the commands that its configuration names"}
+
+// DotGit is a .git that is not a folder.
+var DotGit = File{".git", Git, GitPointer, "git takes its hooks and configuration from the folder that it names"}
+
+// InGitDir lists the files of a git folder.
+var InGitDir = []File{
+	Hook,
+	Config,
+	{"config.worktree", Git, GitConfig, "git runs the commands that its configuration names"},
+	{"commondir", Git, GitPointer, "git takes its hooks and configuration from the folder that it names"},
+	{"rebase-merge/git-rebase-todo", Git, RebaseTodo, "`git rebase --continue` runs its exec lines"},
+}
+
+// InFolder lists the files of any folder in which a program is started. Home is such a folder.
+var InFolder = []File{
+	{".guard.yaml", Guard, Frozen, "it tightens the policy of the next run"},
+
+	{".claude/settings.json", claude, AgentSettings, "Claude Code runs the hooks and helpers in its settings"},
+	{".claude/settings.local.json", claude, AgentSettings, "Claude Code runs the hooks and helpers in its settings"},
+	{".mcp.json", claude, Servers, "Claude Code starts the MCP servers that it lists"},
+	{".claude/agents/**/*.md", claude, Prompt, "a subagent can bring hooks and MCP servers"},
+	{".claude/commands/**/*.md", claude, Prompt, "a command can bring hooks and shell snippets"},
+	{".claude/skills/*/SKILL.md", claude, Prompt, "a skill can bring hooks and shell snippets"},
+	{".claude/skills/*/.claude-plugin/**", claude, Script, "it makes a skill a plugin, whose code Claude Code loads"},
+	{".claude/skills/*/hooks/**", claude, Script, "Claude Code loads a plugin's hooks"},
+	{".claude/skills/*/monitors/**", claude, Script, "Claude Code starts a plugin's monitors"},
+	{".claude/skills/*/.lsp.json", claude, Script, "Claude Code starts a plugin's language servers"},
+
+	{".codex/config.toml", codex, CodexConfig, "Codex runs the hooks, notifier and MCP servers in its configuration"},
+	{".codex/hooks.json", codex, Script, "Codex runs its hooks"},
+	{".codex/rules/*.rules", codex, Script, "Codex runs the commands that a rule allows outside its sandbox"},
+	{".codex/.env", codex, Script, "Codex gives these variables to the programs that it starts"},
+
+	{".gemini/settings.json", gemini, AgentSettings, "Gemini CLI runs the hooks, tools and MCP servers in its settings"},
+	{".gemini/.env", gemini, Script, "Gemini CLI gives these variables to the programs that it starts"},
+	{".gemini/sandbox.Dockerfile", gemini, Script, "Gemini CLI builds its sandbox from it"},
+	{".gemini/sandbox.bashrc", gemini, Script, "Gemini CLI's sandbox runs it"},
+	{".gemini/commands/**/*.toml", gemini, Prompt, "a command can bring shell snippets"},
+	{".gemini/agents/*.md", gemini, Prompt, "a subagent can bring MCP servers"},
+	{".gemini/extensions/*/gemini-extension.json", gemini, Script, "Gemini CLI starts an extension's MCP servers"},
+	{".gemini/extensions/*/hooks/**", gemini, Script, "Gemini CLI runs an extension's hooks"},
+
+	{".vscode/tasks.json", editor, EditorTasks, "VS Code runs a task when the folder opens"},
+	{".vscode/settings.json", editor, EditorSettings, "VS Code and its extensions start the programs that its settings name"},
+	{".vscode/mcp.json", editor, Servers, "VS Code starts the MCP servers that it lists"},
+	{"*.code-workspace", editor, Workspace, "VS Code takes tasks and settings from it"},
+	{".cursor/mcp.json", editor, Servers, "Cursor starts the MCP servers that it lists"},
+	{".cursor/hooks.json", editor, Script, "Cursor runs its hooks"},
+	{".zed/settings.json", editor, EditorSettings, "Zed starts the programs that its settings name"},
+	{".idea/startup.xml", editor, Script, "JetBrains IDEs run start-up tasks when the project opens"},
+	{".idea/watcherTasks.xml", editor, Script, "JetBrains IDEs run file watchers when a file changes"},
+	{".devcontainer.json", editor, DevContainer, "its initializeCommand runs on this machine, not in the container"},
+	{".devcontainer/**/devcontainer.json", editor, DevContainer, "its initializeCommand runs on this machine, not in the container"},
+	{".exrc", editor, Script, "Vim runs it at start, if 'exrc' is set"},
+	{".vimrc", editor, Script, "Vim runs it at start, from home or if 'exrc' is set"},
+}
+
+const startUp = "a shell runs it at start"
+
+// InHome lists the files that run from home alone. A wide preset can reach them.
+var InHome = []File{
+	{".gitconfig", Git, GitConfig, "git runs the commands that its configuration names"},
+	{".config/git/config", Git, GitConfig, "git runs the commands that its configuration names"},
+	{".config/husky/init.sh", Git, Script, "Husky's hooks run it"},
+
+	{".claude.json", claude, ClaudeState, "Claude Code starts the MCP servers that it lists"},
+	{".claude/.config.json", claude, ClaudeState, "Claude Code starts the MCP servers that it lists"},
+	{".claude/plugins/**", claude, Script, "Claude Code loads its plugins"},
+	{".claude/local/**", claude, Script, "it is Claude Code itself"},
+	{".claude/session-env/**", claude, Session, "Claude Code's shell runs it when the session is resumed"},
+	{".claude/shell-snapshots/**", claude, Session, "Claude Code's shell runs it before each command"},
+
+	{".bashrc", shell, Script, startUp},
+	{".bashrc.d/**", shell, Script, startUp},
+	{".bash_profile", shell, Script, startUp},
+	{".bash_login", shell, Script, startUp},
+	{".bash_aliases", shell, Script, startUp},
+	{".bash_logout", shell, Script, "bash runs it at exit"},
+	{".profile", shell, Script, startUp},
+	{".zshenv", shell, Script, startUp},
+	{".zprofile", shell, Script, startUp},
+	{".zshrc", shell, Script, startUp},
+	{".zlogin", shell, Script, startUp},
+	{".zlogout", shell, Script, "zsh runs it at exit"},
+	{".config/zsh/.z*rc", shell, Script, startUp},
+	{".cshrc", shell, Script, startUp},
+	{".tcshrc", shell, Script, startUp},
+	{".kshrc", shell, Script, startUp},
+	{".config/fish/**/*.fish", shell, Script, startUp},
+	{".config/nushell/*.nu", shell, Script, startUp},
+	{".local/share/fish/vendor_conf.d/**", shell, Script, startUp},
+	{".local/share/bash-completion/**", shell, Script, "bash runs it to complete a command"},
+	{".cargo/env", shell, Script, startUp},
+	{".config/direnv/**", shell, Script, "direnv runs it when the shell enters a folder"},
+	{".local/share/direnv/allow/**", shell, Script, "it lets direnv run an .envrc"},
+	{".tmux.conf", shell, Script, "tmux runs it at start"},
+	{".config/tmux/tmux.conf", shell, Script, "tmux runs it at start"},
+
+	{".config/nvim/**", editor, Script, "Neovim runs it at start"},
+	{".local/share/nvim/site/**", editor, Script, "Neovim runs it at start"},
+	{".local/state/nvim/trust", editor, Script, "it lets Neovim run a folder's .nvim.lua"},
+	{".vim/plugin/**", editor, Script, "Vim runs it at start"},
+	{".emacs", editor, Script, "Emacs runs it at start"},
+	{".emacs.d/init.el", editor, Script, "Emacs runs it at start"},
+	{".config/emacs/init.el", editor, Script, "Emacs runs it at start"},
+	{".config/Code/User/settings.json", editor, EditorSettings, "VS Code and its extensions start the programs that its settings name"},
+	{".config/zed/settings.json", editor, EditorSettings, "Zed starts the programs that its settings name"},
+
+	{".ssh/config", system, Script, "ssh runs its ProxyCommand"},
+	{".ssh/rc", system, Script, "sshd runs it at login"},
+	{".xprofile", system, Script, "the desktop runs it at login"},
+	{".config/autostart/**", system, Script, "the desktop starts these at login"},
+	{".config/environment.d/**", system, Script, "every program of the next login gets these variables"},
+	{".config/systemd/user/**", system, Script, "systemd starts these units"},
+	{".local/share/systemd/user/**", system, Script, "systemd starts these units"},
+	{".local/share/dbus-1/services/**", system, Script, "D-Bus starts these services"},
+	{"Library/LaunchAgents/**", system, Script, "launchd starts these at login"},
+}
+
+// Match says what kind of file a clean, absolute path is, by its name alone and in any case.
+// So it does not know of core.hooksPath, includes, or a git folder whose name does not end in .git.
+// Use Parts to learn whether some content would run.
+func Match(file, home string) (File, bool) {
+	names := strings.Split(file, "/")
+	inGitDir := false
+	for i, name := range names {
+		var lists [][]File
+		if inGitDir {
+			lists = append(lists, InGitDir)
+		}
+		if !IsDependency(path.Join(names[:i]...)) {
+			lists = append(lists, InFolder)
+		}
+		if strings.EqualFold(strings.Join(names[:i], "/"), home) {
+			lists = append(lists, InHome)
+		}
+		for _, list := range lists {
+			for _, f := range list {
+				if matches(f.Pattern, names[i:]) {
+					return f, !IsSample(f, file)
+				}
+			}
+		}
+		// A submodule's name may have slashes, so any folder below modules may be its git folder.
+		below := inGitDir && (name == "modules" || name == "worktrees" || strings.Contains(strings.Join(names[:i], "/")+"/", ".git/modules/") || names[i-1] == "worktrees")
+		inGitDir = strings.HasSuffix(strings.ToLower(name), ".git") || below && name != "refs" && name != "logs"
+	}
+	return DotGit, strings.EqualFold(path.Base(file), ".git")
+}
+
+func matches(pattern string, names []string) bool {
+	if pattern == "" || len(names) == 0 {
+		return pattern == "" && len(names) == 0
+	}
+	first, rest, _ := strings.Cut(pattern, "/")
+	if first == "**" {
+		return rest == "" || matches(rest, names) || matches(pattern, names[1:])
+	}
+	return MatchName(first, names[0]) && matches(rest, names[1:])
+}
+
+// MatchName matches one name of a pattern, in any case.
+func MatchName(pattern, name string) bool {
+	before, after, wild := strings.Cut(pattern, "*")
+	if !wild {
+		return strings.EqualFold(pattern, name)
+	}
+	return len(name) >= len(before)+len(after) &&
+		strings.EqualFold(name[:len(before)], before) && strings.EqualFold(name[len(name)-len(after):], after)
+}
+
+// IsSample reports whether a file is one of the examples that `git init` puts among the hooks.
+func IsSample(f File, file string) bool {
+	return f == Hook && strings.HasSuffix(file, ".sample") && path.Base(path.Dir(file)) == "hooks"
+}
+
+// IsDependency reports whether a path lies among installed packages. Many are published with
+// their authors' editor and agent settings, and nobody starts an editor or an agent there.
+func IsDependency(dir string) bool {
+	for name := range strings.SplitSeq(dir, "/") {
+		if name == "node_modules" || name == "site-packages" {
+			return true
+		}
+	}
+	return false
+}
