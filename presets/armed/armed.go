@@ -106,7 +106,7 @@ var InHome = []File{
 	{".claude/.config.json", claude, ClaudeState, "Claude Code starts the MCP servers that it lists"},
 	{".claude/plugins/**", claude, Script, "Claude Code loads its plugins"},
 	{".claude/local/**", claude, Script, "it is Claude Code itself"},
-	{".claude/session-env/**", claude, Session, "Claude Code's shell runs it when the session is resumed"},
+	{".claude/session-env/**", claude, Script, "Claude Code's shell runs it when the session is resumed"},
 	{".claude/shell-snapshots/**", claude, Session, "Claude Code's shell runs it before each command"},
 
 	{".bashrc", shell, Script, startUp},

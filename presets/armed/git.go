@@ -1,6 +1,7 @@
 package armed
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -86,7 +87,14 @@ func GitKey(key, value string) (reason string, runs bool) {
 	return "", false
 }
 
-func hasWord(words, word string) bool { return slices.Contains(strings.Fields(words), word) }
+func hasWord(words, word string) bool {
+	for w := range strings.SplitSeq(words, " ") {
+		if w == word {
+			return true
+		}
+	}
+	return false
+}
 
 func isSwitch(value string) bool {
 	return value == "" || hasWord("true false yes no on off 0 1", strings.ToLower(value))
@@ -115,4 +123,57 @@ func isPlainAlias(value string) bool {
 func isPlainAddress(value string) bool {
 	scheme, rest, _ := strings.Cut(value, ":")
 	return scheme != "ext" && (!strings.HasPrefix(rest, ":") || strings.ContainsAny(scheme, "/["))
+}
+
+func configParts(config gitconfig.Config) []Part {
+	var parts []Part
+	for _, e := range config {
+		if _, runs := GitKey(e.Key, e.Value); runs {
+			parts = append(parts, Part{e.Key, e.Value})
+		}
+	}
+	return parts
+}
+
+func mergeConfig(base, from []byte, keys []string) ([]byte, bool) {
+	old, baseErr := gitconfig.Parse(base)
+	wanted, fromErr := gitconfig.Parse(from)
+	if baseErr != nil || fromErr != nil {
+		return nil, false
+	}
+	var merged []byte
+	at := 0
+	for _, e := range old {
+		if !slices.Contains(keys, e.Key) {
+			continue
+		}
+		merged, at = append(merged, strings.TrimRight(string(base[at:e.Start]), " \t")...), e.End
+		if line, _, _ := bytes.Cut(base[at:], []byte("\n")); bytes.HasSuffix(merged, []byte("\n")) {
+			at = min(at+len(line)+1, len(base))
+		}
+	}
+	merged = append(merged, base[at:]...)
+	for _, e := range wanted {
+		if slices.Contains(keys, e.Key) {
+			// The blank line ends a last line that has no ending, or that a backslash continues.
+			if !bytes.HasSuffix(merged, []byte("\n")) || bytes.HasSuffix(bytes.TrimRight(merged, "\r\n"), []byte(`\`)) {
+				merged = append(merged, "\n\n"...)
+			}
+			merged = append(merged, e.String()...)
+		}
+	}
+	if config, err := gitconfig.Parse(merged); err == nil && slices.Equal(settings(config), settings(wanted)) {
+		return from, true
+	}
+	return merged, true
+}
+
+// settings lists a file's entries in an order that keeps only what git minds.
+func settings(config gitconfig.Config) []Part {
+	var all []Part
+	for _, e := range config {
+		all = append(all, Part{e.Key, e.Value})
+	}
+	slices.SortStableFunc(all, func(a, b Part) int { return strings.Compare(a.Key, b.Key) })
+	return all
 }
