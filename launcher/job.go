@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -56,7 +57,9 @@ func supervise(r *run.Run, spec sandbox.Spec) (syscall.WaitStatus, error) {
 	if spec.Terminal != nil {
 		defer func() { j.setForeground(syscall.Getpgrp()) }()
 	}
-	if err != nil {
+	if failed, ok := errors.AsType[*sandbox.ExecError](err); ok {
+		return 0, cannotRun(spec.Argv[0], failed.Err)
+	} else if err != nil {
 		return 0, err
 	}
 	if interactive {

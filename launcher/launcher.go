@@ -49,6 +49,9 @@ func Run(opts Options) (status syscall.WaitStatus, err error) {
 	if err != nil {
 		return 0, err
 	}
+	if err := box.Ready(); err != nil {
+		return 0, err
+	}
 	r, err := newRun(opts, policy, path, box)
 	if err != nil {
 		return 0, err
@@ -100,7 +103,7 @@ func Host() (sandbox.Host, error) {
 	if err != nil {
 		return sandbox.Host{}, err
 	}
-	return box.Host(), box.Close()
+	return box.Host(), errors.Join(box.Ready(), box.Close())
 }
 
 func (opts Options) resolve() (*presets.Policy, error) {

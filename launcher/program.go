@@ -6,7 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 
+	"guard/internal/hint"
 	"guard/launcher/run"
 	"guard/presets"
 )
@@ -16,6 +18,8 @@ type ProgramError struct {
 	error
 	Code int
 }
+
+func (e *ProgramError) Unwrap() error { return e.error }
 
 // findProgram looks the command up, and lets the sandbox read it, since the user named it.
 func findProgram(policy *presets.Policy, name string) (string, error) {
@@ -33,6 +37,15 @@ func findProgram(policy *presets.Policy, name string) (string, error) {
 		policy.Grant(whole, presets.Read, "command")
 	}
 	return path, nil
+}
+
+// cannotRun words a failed exec inside the sandbox.
+func cannotRun(name string, errno syscall.Errno) error {
+	err := hint.Errorf("If it, or its interpreter, lies outside the readable paths, pass that folder to --read.", "%s: %w", name, errno)
+	if errno == syscall.ENOENT {
+		return &ProgramError{err, 127}
+	}
+	return &ProgramError{err, 126}
 }
 
 // offerGuard puts this guard on the sandbox's PATH, wherever it lies and whatever its name, for `guard trash` and its kin.

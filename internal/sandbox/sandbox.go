@@ -11,9 +11,11 @@ import (
 )
 
 // Box is a sandbox for one command. Each OS has a `New() (Box, error)`, which may begin work in the
-// background, and fails where the host cannot keep the promises.
+// background.
 type Box interface {
-	// Host tells what this machine can enforce.
+	// Ready waits for that work, and fails where the host cannot keep the promises.
+	Ready() error
+	// Host tells what this machine can enforce. It waits as Ready does.
 	Host() Host
 	// Start runs the command, on guard's standard descriptors, in a process group of its own.
 	// If guard dies, the command must die too.
@@ -61,3 +63,8 @@ type Host struct {
 	// Where it does not, the seal must watch each such path.
 	DeniesInside bool
 }
+
+// ExecError is a command whose program could not be run, although the sandbox was built.
+type ExecError struct{ Err syscall.Errno }
+
+func (e *ExecError) Error() string { return e.Err.Error() }

@@ -1,0 +1,185 @@
+package linux
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"guard/sandbox_linux/procs"
+)
+
+// stageName is the stage's only argument.
+const stageName = "guard-stage"
+
+// The stage's channels to the supervisor.
+const (
+	stageControl channel = 3 + iota
+	stageSockets
+)
+
+// Stage takes over, and never returns, if this process was started by New.
+func Stage() {
+	if len(os.Args) != 1 || os.Args[0] != stageName {
+		return
+	}
+	runtime.LockOSThread() // so that the thread that gets confined is never the main one
+	if err := stage(); err != nil {
+		failure := message{words: []string{msgFailed, err.Error()}}
+		errno, _ := errors.AsType[execError](err)
+		failure.put(int(errno.Errno))
+		_ = stageControl.send(failure) // the supervisor may be gone
+	}
+	unix.Exit(0)
+}
+
+// execError is a failure of the command's own program, as opposed to the sandbox.
+type execError struct{ syscall.Errno }
+
+// stage is the launch, top to bottom.
+func stage() error {
+	// Nothing that guard's own parent left open may reach the command.
+	if err := unix.CloseRange(3, ^uint(0), unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return os.NewSyscallError("close_range", err)
+	}
+	// Orphans must come here to be ended, and no process inside may read or trace this one.
+	if err := errors.Join(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)); err != nil {
+		return err
+	}
+	var root *root
+	if os.Getpid() == 1 {
+		var err error
+		if root, err = newRoot(); err != nil {
+			return err
+		}
+	}
+	network := serveSockets(stageSockets)
+	if err := stageControl.send(newMessage(msgReady)); err != nil {
+		return err
+	}
+	m, err := stageControl.receive()
+	if err != nil {
+		return err
+	}
+	s := parseSetup(m)
+	p, err := choose(s.offers)
+	if err != nil {
+		return err
+	}
+	// Before Landlock, whose rules name the new mounts.
+	if p.namespaces {
+		if err := root.enter(s.layout); err != nil {
+			return err
+		}
+	}
+	if err := unix.Chdir(s.dir); err != nil {
+		return &os.PathError{Op: "chdir", Path: s.dir, Err: err}
+	}
+
+	var pid, listener int
+	spawned := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		var err error
+		if listener, err = confine(p, s.rules, network); err == nil {
+			pid, err = spawn(s)
+		}
+		spawned <- err
+		select {} // the command's parent-death signal is tied to this thread
+	}()
+	if err := <-spawned; err != nil {
+		return err
+	}
+	started := newMessage(msgStarted, pid)
+	if p.namespaces {
+		started.pid = pid
+	}
+	if p.listener {
+		started.fds = []int{listener}
+	}
+	err = stageControl.send(started)
+	// A reader of the command's output must see its end when the command closes it.
+	for _, fd := range append(append(started.fds, s.files...), 0, 1, 2) {
+		_ = unix.Close(fd)
+	}
+	if err != nil {
+		procs.KillDescendants()
+		return err
+	}
+	return follow(pid)
+}
+
+// confine applies the plan to the calling thread, and returns the seccomp listener.
+func confine(p plan, rules []rule, network *privateNetwork) (int, error) {
+	if !p.listener {
+		if err := network.enter(); err != nil {
+			return -1, fmt.Errorf("network namespace: %w", err)
+		}
+	}
+	// With no_new_privs, exec gives nothing back, not even to root.
+	if err := errors.Join(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), dropCapabilities()); err != nil {
+		return -1, err
+	}
+	if p.fileRules {
+		if err := restrict(p, rules); err != nil {
+			return -1, err
+		}
+	}
+	// Last, since it refuses calls that the steps above need.
+	return installFilter(p.parts, p.listener)
+}
+
+func dropCapabilities() error {
+	// This fails past the last capability, and at once for an ordinary user, who has none to lose.
+	for c := uintptr(0); unix.Prctl(unix.PR_CAPBSET_DROP, c, 0, 0, 0) == nil; {
+		c++
+	}
+	var none [2]unix.CapUserData
+	return os.NewSyscallError("capset", unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]))
+}
+
+func spawn(s *setup) (int, error) {
+	attr := &syscall.ProcAttr{
+		Env: s.env, Files: []uintptr{0, 1, 2},
+		Sys: &syscall.SysProcAttr{Setpgid: true, Foreground: s.foreground, Pdeathsig: unix.SIGKILL},
+	}
+	for _, fd := range s.files {
+		attr.Files = append(attr.Files, uintptr(fd))
+	}
+	pid, err := syscall.ForkExec(s.path, s.argv, attr)
+	if errors.Is(err, unix.ENOEXEC) { // as execvp does for a script with no #! line
+		pid, err = syscall.ForkExec("/bin/sh", append([]string{"sh", s.path}, s.argv[1:]...), attr)
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return 0, execError{errno}
+	}
+	return pid, err
+}
+
+// follow reports the command's stops, and its end once every other process is gone too.
+func follow(command int) error {
+	go func() {
+		// The supervisor sends nothing more, so this returns when it closes the channel or dies.
+		_, _ = stageControl.receive()
+		procs.KillDescendants()
+		unix.Exit(0)
+	}()
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, unix.WUNTRACED|unix.WALL, nil)
+		if err != nil && !errors.Is(err, unix.EINTR) {
+			return err
+		} else if pid != command {
+			continue
+		}
+		if !status.Stopped() {
+			procs.KillDescendants()
+		}
+		if err := stageControl.send(newMessage(msgStatus, int(status))); !status.Stopped() {
+			return err
+		}
+	}
+}
