@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"guard/presets/secret"
 )
 
 // Env is a set of environment variables.
@@ -88,7 +90,7 @@ func (p *Policy) LetsIn(name string) bool {
 			return false
 		}
 		match, _ := path.Match(rule.Pattern, name)
-		return match && (!rule.Harmless || !secretName(name))
+		return match && (!rule.Harmless || !secret.IsName(name))
 	})
 }
 
@@ -150,8 +152,4 @@ func (r *resolver) expandHome(text string) string {
 		return r.userEnv["HOME"] + text[1:]
 	}
 	return text
-}
-
-func secretName(name string) bool {
-	return strings.Contains(name, "TOKEN") || strings.Contains(name, "KEY") || strings.Contains(name, "SECRET")
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"strconv"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -16,6 +17,10 @@ func probe(namespaces bool) offers {
 	o := offers{namespaces: namespaces}
 	if abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); errno == 0 {
 		o.landlock = int(abi)
+	}
+	// No filter can fake an older Landlock, so tests ask for one. The plan keeps the promises on each.
+	if older, err := strconv.ParseUint(os.Getenv("GUARD_LANDLOCK_ABI"), 10, 8); err == nil {
+		o.landlock = min(o.landlock, int(older))
 	}
 	// A bad descriptor gets past a container's filter only if the call itself does.
 	_, err := unix.PidfdGetfd(-1, 0, 0)

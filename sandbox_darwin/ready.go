@@ -1,0 +1,4 @@
+package darwin
+
+// Ready has nothing to wait for.
+func (b *box) Ready() error { return nil }
