@@ -1,9 +1,100 @@
-// Package snapshot takes a run's snapshots.
+// Package snapshot takes a run's snapshots: before the command starts, when the
+// hook asks, and by a timer while files change. It trusts no request: one can add
+// a snapshot of the project, and do nothing else.
 package snapshot
 
 import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"golang.org/x/term"
+
+	"guard/internal/hint"
+	"guard/internal/undo"
+	"guard/internal/undo/scan"
+	"guard/internal/wire"
 	"guard/launcher/run"
 )
 
-// Start joins a run.
-func Start(_ *run.Run) error { return nil }
+type keeper struct {
+	run     *run.Run
+	project undo.Project
+	// baseline is the project before the command could change it.
+	baseline []undo.Root
+
+	mu sync.Mutex
+	// interrupt makes the timer's snapshot, if one is under way, wind up.
+	interrupt context.CancelFunc
+}
+
+// Start takes the first snapshot and joins the run.
+func Start(r *run.Run) error {
+	k := &keeper{run: r, project: undo.ProjectOf(r.Policy, true), interrupt: func() {}}
+	if err := k.first(); err != nil {
+		return fmt.Errorf("cannot take a snapshot, so nothing could be undone: %w", err)
+	}
+	wire.Handle(&r.Calls, wire.TakeSnapshot, k.answer)
+	r.Defer(k.startTimer())
+	return nil
+}
+
+func (k *keeper) first() error {
+	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
+	defer cancel()
+	var bar progress
+	snap, err := undo.Take(ctx, k.project, undo.Request{Kind: undo.Start, Cause: k.run.Policy.Command, Progress: bar.show})
+	bar.clear()
+	// Never empty, which would mean that there was no run and so nothing to distrust.
+	if k.baseline = []undo.Root{{}}; snap == nil {
+		return err
+	}
+	k.baseline = snap.Roots
+	if gaps := snap.Gaps(); gaps != "" {
+		next := "guard undo cannot bring these back. To end this notice, have .gitignore name them."
+		if slices.ContainsFunc(snap.Omitted, func(o scan.Omission) bool { return o.Reason == scan.TooSlow }) {
+			next = "guard goes on saving in the background."
+		}
+		k.run.Say("%s. %s", hint.Line(gaps), next)
+	}
+	return nil
+}
+
+func (k *keeper) answer(ctx context.Context, save wire.Save) (wire.Saved, error) {
+	k.mu.Lock()
+	k.interrupt() // the agent is waiting, and the timer is not
+	k.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	req := request(save, k.run.Redact)
+	req.Baseline = k.baseline
+	snap, err := undo.Take(ctx, k.project, req)
+	if snap == nil {
+		return wire.Saved{}, err
+	}
+	if !save.Prompt {
+		k.run.Record(entry(snap))
+	}
+	return wire.Saved{ID: snap.ID, Note: snap.Gaps()}, nil
+}
+
+// progress is one line that a terminal redraws. A log gets one every few seconds.
+type progress struct{ calls int }
+
+func (p *progress) show(names, bytes int64) {
+	line := fmt.Sprintf("guard: taking a snapshot: %d files, %s read", names, undo.Bytes(bytes))
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		fmt.Fprint(os.Stderr, "\r\x1b[K", line)
+	} else if p.calls%20 == 0 {
+		fmt.Fprintln(os.Stderr, line)
+	}
+	p.calls++
+}
+
+func (p *progress) clear() {
+	if p.calls > 0 && term.IsTerminal(int(os.Stderr.Fd())) {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
+}

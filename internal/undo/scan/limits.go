@@ -67,7 +67,9 @@ func take(used *atomic.Int64, size, limit int64) bool {
 	return true
 }
 
-func (b *budget) spare(size int64) bool { return size <= 4*largeFile && take(&b.spared, size, maxSpare) }
+func (b *budget) spare(size int64) bool {
+	return size <= 4*largeFile && take(&b.spared, size, maxSpare)
+}
 
 // admit books size bytes, or says why not.
 func (s *Scanner) admit(size int64, needed, inGit bool) Reason {

@@ -30,9 +30,11 @@ type Options struct {
 	// WorkTree and GitDir are the project's repository, if it has one.
 	WorkTree, GitDir string
 	// Skip are folders never to enter: guard's own.
-	Skip   []string
-	Scope  scope.Scope
-	Limits Limits
+	Skip  []string
+	Scope scope.Scope
+	// OnlyScope leaves out all that Scope does not name.
+	OnlyScope bool
+	Limits    Limits
 	// Enter, if set, is called with each folder before it is listed, from several goroutines.
 	Enter func(nofollow.Dir)
 }
@@ -213,7 +215,7 @@ func (s *Scanner) subfolder(dir nofollow.Dir, parent *place, e, old tree.Entry) 
 		e.Flags = tree.Ignored
 	}
 	switch {
-	case !keep:
+	case !keep, s.OnlyScope && !s.needed(&at, at.path) && !s.repos.Touches(at.path):
 		return tree.Entry{}
 	case at.immutable() && old.Unchanged(&e, s.Verified):
 		return old
@@ -237,7 +239,9 @@ func (s *Scanner) subfolder(dir nofollow.Dir, parent *place, e, old tree.Entry) 
 func (s *Scanner) file(dir nofollow.Dir, at *place, e tree.Entry, old *tree.Entry) tree.Entry {
 	path := at.join(e.Name)
 	needed := s.neededFile(at, path, e.Flags)
-	if e.Flags&tree.Extra != 0 && !needed {
+	if s.OnlyScope && !needed && !at.git {
+		return tree.Entry{}
+	} else if e.Flags&tree.Extra != 0 && !needed {
 		if s.hurry.Load() || !s.budget.spare(e.Size) || s.admit(e.Size, false, false) != "" {
 			return tree.Entry{}
 		}

@@ -1,0 +1,213 @@
+package undo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"guard/internal/hint"
+	"guard/internal/undo/nofollow"
+	"guard/internal/undo/scan"
+	"guard/internal/undo/scope"
+	"guard/internal/undo/tree"
+)
+
+const (
+	maxCause = 300
+	// A record stands in for later ones of the same state for this long, which it loses from its life.
+	reuseFor = time.Hour
+)
+
+// DefaultLimits are those of every snapshot.
+func DefaultLimits() scan.Limits {
+	return scan.Limits{Patience: 20 * time.Second, File: 1e9, Added: 4e9, Store: 10e9}
+}
+
+// Request asks for a snapshot.
+type Request struct {
+	Kind  Kind
+	Cause string
+	// Scope is untrusted.
+	Scope    scope.Scope
+	Undoes   string
+	Baseline []Root
+	// Limits are DefaultLimits if zero.
+	Limits scan.Limits
+	// Progress, if set, is called now and then while a snapshot takes long.
+	Progress func(names, bytes int64)
+	// Enter is passed to the scan.
+	Enter func(nofollow.Dir)
+}
+
+// Take takes a snapshot of p, or returns the last one if that will do. It returns nil if p is empty.
+// When ctx ends it keeps what it has. It fails if something that the scope puts at risk could not be kept.
+func Take(ctx context.Context, p Project, req Request) (*Snapshot, error) {
+	if p.Repo.CommonDir == "" && req.Enter == nil && isEmpty(p.Dir) {
+		return nil, nil
+	}
+	s, err := Open(ctx, p.Store())
+	if err != nil {
+		return nil, explain(err)
+	}
+	defer s.Close()
+	return s.Take(ctx, p, req)
+}
+
+func isEmpty(path string) bool {
+	dir, err := nofollow.Open(path)
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	names, err := dir.List()
+	return err == nil && len(names) == 0
+}
+
+// Take is the function Take for a store that is open already.
+func (s *Store) Take(ctx context.Context, p Project, req Request) (*Snapshot, error) {
+	snap := &Snapshot{
+		Time: time.Now(), Kind: req.Kind, Cause: req.Cause, Scope: p.confine(req.Scope), Undoes: req.Undoes,
+		WorkTree: p.Repo.WorkTree, GitDir: p.Repo.GitDir, Baseline: req.Baseline,
+	}
+	if len(snap.Cause) > maxCause {
+		snap.Cause = strings.ToValidUTF8(snap.Cause[:maxCause], "") + "…"
+	}
+	last := s.readHead()
+	next, read, err := s.scan(ctx, p, req, snap, last)
+	if err != nil {
+		return nil, explain(err)
+	}
+	if len(snap.Roots) == 0 || p.Repo.CommonDir == "" && isEmpty(p.Dir) {
+		return nil, nil
+	}
+	if snap.Added, err = s.Packs.Commit(); err != nil {
+		return nil, explain(err)
+	}
+	if next.Trees == last.Trees && s.standsIn(last, snap) {
+		if snap.ID = string(last.ID[:]); read || last.Packs != s.Packs.Fingerprint() {
+			last.Verified = next.Verified
+			s.writeHead(last)
+		}
+		return snap, nil
+	}
+
+	// Even a snapshot that falls short is kept, so that the next one starts further on.
+	snap.ID = fmt.Sprintf("%0*x", idLength, rand.Uint32())
+	if err := s.writeRecord(*snap); err != nil {
+		return nil, explain(err)
+	}
+	_ = s.Packs.Merge() // the snapshot is safe either way, and the next one tries again
+	next.ID = [idLength]byte([]byte(snap.ID))
+	s.writeHead(next)
+	if len(snap.Omitted) > 0 && snap.Omitted[0].Needed {
+		return nil, refusal(snap)
+	}
+	return snap, nil
+}
+
+// scan fills in the roots of snap, and reports whether it had to read any file.
+func (s *Store) scan(ctx context.Context, p Project, req Request, snap *Snapshot, last head) (next head, read bool, err error) {
+	limits := req.Limits
+	if limits.Patience == 0 {
+		limits = DefaultLimits()
+	}
+	if limits.Room == nil {
+		limits.Room = sync.OnceValue(s.room)
+	}
+	scanner := scan.New(ctx, scan.Options{
+		Packs: s.Packs, Verified: time.Unix(0, last.Verified), WorkTree: p.Repo.WorkTree, GitDir: p.Repo.GitDir,
+		Skip: []string{p.Dirs.State, p.Dirs.Cache}, Scope: snap.Scope, OnlyScope: p.OnlyScope, Limits: limits, Enter: req.Enter,
+	})
+	defer scanner.Close()
+	if req.Progress != nil {
+		defer report(func() { req.Progress(scanner.Progress()) })()
+	}
+	next = head{Verified: snap.Time.UnixNano(), Time: snap.Time.UnixNano(), Kind: kindBytes(snap.Kind)}
+	for i, folder := range p.folders() {
+		e, err := scanner.Folder(folder, i > 0, last.tree(i))
+		if err != nil {
+			return head{}, false, err
+		}
+		if next.Trees[i] = e.Ref; e.Kind == tree.Dir {
+			snap.Roots = append(snap.Roots, Root{folder, e.Perm, e.Size, e.Ref})
+		} else if i == 0 {
+			break // the project's folder is gone
+		}
+	}
+	snap.Omitted = scanner.Omitted()
+	_, bytes := scanner.Progress()
+	return next, bytes > 0, nil
+}
+
+// report calls show after half a second and then four times a second, until stop returns.
+func report(show func()) (stop func()) {
+	var mu sync.Mutex
+	var timer *time.Timer
+	mu.Lock()
+	defer mu.Unlock()
+	timer = time.AfterFunc(500*time.Millisecond, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if timer != nil {
+			show()
+			timer.Reset(250 * time.Millisecond)
+		}
+	})
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		timer.Stop()
+		timer = nil
+	}
+}
+
+// standsIn reports whether the last record, which has the same trees, serves for snap as well.
+func (s *Store) standsIn(last head, snap *Snapshot) bool {
+	taken := time.Unix(0, last.Time)
+	switch {
+	case snap.Kind == Save || snap.Kind == Undo: // each has its own scope
+		return false
+	case snap.Kind == Start && !last.is(Start), snap.Kind == Prompt && (last.is(Save) || last.is(Undo)):
+		return false
+	case snap.Time.Sub(taken) > reuseFor && snap.Kind != Timer, snap.Time.Sub(taken) > Lifetime/2:
+		return false
+	}
+	return unix.Access(filepath.Join(s.dir, recordsDir, recordName(taken, string(last.ID[:]))), unix.F_OK) == nil
+}
+
+// room is the disk's free space, less a reserve that is left for everything else.
+func (s *Store) room() int64 {
+	var fs unix.Statfs_t
+	if err := unix.Statfs(s.dir, &fs); err != nil || fs.Blocks == 0 {
+		return 1 << 62 // a write will tell
+	}
+	size := uint64(fs.Bsize)
+	return int64(fs.Bavail*size) - int64(min(fs.Blocks*size/50, 500e6))
+}
+
+const freeSpace = "Ask the user to free some disk space, then try again."
+
+func explain(err error) error {
+	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
+		return hint.Errorf(freeSpace, "%s: %w", scan.DiskFull, err)
+	}
+	return err
+}
+
+func refusal(snap *Snapshot) error {
+	o, next := snap.Omitted[0], "Show the user the whole command and ask them to run it in another terminal."
+	switch o.Reason {
+	case scan.DiskFull:
+		next = freeSpace
+	case scan.TooSlow:
+		next = "Try again: the next snapshot carries on from this one. Or name fewer files."
+	}
+	return hint.Errorf(next, "cannot save %s first: %s", snap.Short(o.Path), o.Reason)
+}

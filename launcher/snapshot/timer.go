@@ -1,0 +1,97 @@
+package snapshot
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"guard/internal/undo"
+	"guard/internal/undo/scan"
+)
+
+const (
+	// The pause between the timer's snapshots starts at firstPause and grows to
+	// lastPause, so that a project that never rests does not fill the disk.
+	firstPause = 3 * time.Second
+	lastPause  = time.Minute
+	// A large project is left alone for restFactor times as long as its snapshot took.
+	restFactor = 20
+)
+
+// startTimer does nothing until the first pause is over, so a short command pays for none of it.
+func (k *keeper) startTimer() (stop func() error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Add(1)
+	timer := time.AfterFunc(firstPause, func() {
+		defer running.Done()
+		k.tick(ctx)
+	})
+	return func() error {
+		if cancel(); !timer.Stop() {
+			running.Wait()
+		}
+		return nil
+	}
+}
+
+// tick takes a snapshot, sleeps until something changes, and repeats.
+func (k *keeper) tick(ctx context.Context) {
+	var swept time.Time
+	for pause := firstPause; ; pause = min(pause+time.Second, lastPause) {
+		changes := newWatch()
+		began := time.Now()
+		behind := k.timed(ctx, changes)
+		rest := max(pause, restFactor*time.Since(began))
+		if time.Since(swept) > 24*time.Hour {
+			swept = time.Now()
+			k.expire(ctx)
+		}
+		if behind {
+			rest = pause
+		} else if idle := time.Now(); !changes.wait(ctx) {
+			rest *= 5 // polling must cost next to nothing
+		} else if time.Since(idle) > lastPause {
+			pause, rest = firstPause, firstPause
+		}
+		changes.close()
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(rest):
+		}
+	}
+}
+
+// timed takes one snapshot, and reports whether it ran out of time.
+func (k *keeper) timed(ctx context.Context, changes *watch) (behind bool) {
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	k.mu.Lock()
+	k.interrupt = cancel
+	k.mu.Unlock()
+	snap, err := undo.Take(ctx, k.project, undo.Request{Kind: undo.Timer, Baseline: k.baseline, Enter: changes.add})
+	if err != nil && ctx.Err() == nil {
+		k.run.SayAtExit("a timed snapshot failed: %v", err)
+	}
+	if snap == nil {
+		return ctx.Err() != nil
+	}
+	has := func(why scan.Reason) bool {
+		return slices.ContainsFunc(snap.Omitted, func(o scan.Omission) bool { return o.Reason == why })
+	}
+	if has(scan.DiskFull) {
+		k.run.SayAtExit("the disk is nearly full, so snapshots left out some changes")
+	}
+	return has(scan.TooSlow)
+}
+
+// expire covers other projects too, as one that is never opened again would keep its snapshots for ever.
+func (k *keeper) expire(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	for _, store := range undo.Stores(k.project.Dirs) {
+		_ = undo.Expire(ctx, store, time.Now()) // it is tried again tomorrow
+	}
+}
