@@ -13,6 +13,8 @@ type function struct {
 	isExpression bool   // whether the body is one
 	owner        *value // the class of a method
 	takesSelf    bool   // whether a call passes the receiver: as the first parameter, or as `this`
+	name         string // the first that it was given
+	blind        bool   // whether it has been followed with unknown arguments
 	site         *site
 }
 
@@ -61,7 +63,7 @@ func (c *call) self() *value {
 
 // report adds a finding for each text that target may have.
 func (c *call) report(f Finding, target *value) {
-	f.Unconditional = c.conditional == 0
+	f.Unconditional = c.conditional == 0 && !c.mayHaveLeft && !c.mayHaveExited
 	for _, t := range target.choices() {
 		c.spend(4 + len(t)/256)
 		f.Target = Text(t)
@@ -83,6 +85,10 @@ func (p *parser) function(params, body parser, isExpression bool) *value {
 
 // to makes the call, and returns its result.
 func (c *call) to(callee *value) *value {
+	c.spend(c.self().size() / 64)
+	for _, arg := range c.args {
+		c.spend(arg.size() / 64)
+	}
 	switch {
 	case callee.class:
 		return c.construct(callee)
@@ -94,7 +100,7 @@ func (c *call) to(callee *value) *value {
 	}
 	if do := c.library.calls[callee.symbol]; do != nil {
 		c.symbol = callee.symbol
-		if c.receiver == nil || callee.symbol == "<client>" {
+		if c.receiver == nil || !strings.Contains(callee.symbol, ".") {
 			c.receiver = callee
 		}
 		return c.callBack(do(c))
@@ -122,10 +128,25 @@ func (c *call) callBack(result *value) *value {
 	return result
 }
 
-// escape follows v, or the functions among its fields, as code that others may call with arg.
+// A callback is a function that a library was handed. It is followed once the
+// statement is over, because it may use the name that the statement declares.
+type callback struct {
+	fn  *function
+	arg *value
+}
+
+// followCallbacks follows all callbacks but the first few, which wait for an outer statement.
+func (s *scan) followCallbacks(waiting int) {
+	for i := waiting; i < len(s.callbacks); i++ {
+		s.callBlind(s.callbacks[i].fn, s.callbacks[i].arg)
+	}
+	s.callbacks = s.callbacks[:waiting]
+}
+
+// escape notes v, or the functions among its fields, as code that others may call with arg.
 func (s *scan) escape(v, arg *value) {
 	if v.fn != nil {
-		s.callBlind(v.fn, arg)
+		s.callbacks = append(s.callbacks, callback{v.fn, arg})
 	}
 	if len(v.fields) == 0 || len(v.fields) > maxItems {
 		return
@@ -139,16 +160,16 @@ func (s *scan) escape(v, arg *value) {
 	}
 	slices.SortFunc(handlers, func(a, b *function) int { return a.body.i - b.body.i })
 	for _, fn := range handlers {
-		s.callBlind(fn, arg)
+		s.callbacks = append(s.callbacks, callback{fn, arg})
 	}
 }
 
 // callBlind follows a function that may be called, with arguments of which little or nothing is known.
 func (s *scan) callBlind(fn *function, arg *value) {
-	if fn.site.blind || fn.site.active {
+	if fn.blind || fn.site.active || fn.site.blind && s.pastSoftBudget() {
 		return
 	}
-	fn.site.blind = true
+	fn.blind, fn.site.blind = true, true
 	c := &call{scan: s, open: true, receiver: unknown}
 	if arg != unknown {
 		c.args = []*value{arg}
@@ -156,7 +177,9 @@ func (s *scan) callBlind(fn *function, arg *value) {
 	if fn.owner != nil {
 		c.receiver = fn.owner.option(lastInstance)
 	}
+	s.blind++
 	s.branch(func() { c.enter(fn) })
+	s.blind--
 }
 
 // lastInstance is the field of a class that its methods get as their receiver when nothing is seen to call them.
@@ -192,7 +215,7 @@ func newClass(base *value) *value {
 func (c *call) follow(fn *function) *value {
 	switch {
 	case fn.site.active:
-	case fn.site.followed && c.steps > softSteps+4*c.tokens:
+	case fn.site.followed && c.pastSoftBudget():
 		c.callBlind(fn, unknown)
 	default:
 		return c.enter(fn)
@@ -220,11 +243,13 @@ func (c *call) enter(fn *function) *value {
 	} else {
 		params.bindJS(c, fn.takesSelf)
 	}
-	if fn.isExpression {
-		body.returns(body.rest())
-	} else {
-		body.statements()
-	}
+	c.leavable(func() {
+		if fn.isExpression {
+			body.returns(body.rest())
+		} else {
+			body.statements()
+		}
+	})
 	fn.site.active = false
 	c.depth -= 10
 	if in.frame.result == nil {

@@ -184,5 +184,5 @@ func opens(name, mode operand) action {
 
 // removes is for Node's rm, whose options say whether it is recursive.
 func removes(c *call) *value {
-	return touches(Finding{Kind: Delete, Recursive: c.arg(1).option("recursive").isTrue()}, arg(0))(c)
+	return touches(Finding{Kind: Delete, Recursive: c.arg(1).option("recursive").isTrue()}, filePath(arg(0)))(c)
 }

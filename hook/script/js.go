@@ -35,7 +35,7 @@ func (p *parser) jsStatement() *value {
 		loop := p.nested()
 		head := loop.group()
 		head.forHead()
-		loop.statement()
+		p.leavable(func() { loop.statement() })
 		p.i = loop.i
 	case "while", "switch", "catch":
 		p.next()
@@ -43,7 +43,10 @@ func (p *parser) jsStatement() *value {
 			head := p.group()
 			head.rest()
 		}
-		p.branch(func() { p.statement() })
+		p.branch(func() { p.leavable(func() { p.statement() }) })
+	case "break", "continue":
+		p.next()
+		p.mayHaveLeft = true
 	case "try", "finally", "do", "else", "throw", "case":
 		p.next()
 	case "return":

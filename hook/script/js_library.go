@@ -69,7 +69,7 @@ func jsNetwork() []row {
 		{"navigator", "sendBeacon", contacts(Send, arg(0))},
 		{"nodemailer", "createTransport", client("<mail>", option("host"))},
 		{"<mail>", "sendMail", contacts(Send, self)},
-		{"http net Bun Deno", "createServer serve", both(serves, client("<server>", arg(-1)))},
+		{"http net Bun Deno", "createServer serve", serves},
 	}
 }
 
@@ -113,6 +113,11 @@ func jsRuntime() []row {
 		{"module", "createRequire", func(*call) *value { return symbol("require") }},
 		// Compilers and bundlers wrap what require returns in these.
 		{". tslib", "__importDefault __importStar __toESM _interopRequireDefault", arg(0)},
+		{".", "Promise", newPromise},
+		{".", "<resolve>", func(c *call) *value {
+			c.self().add(c.arg(0))
+			return unknown
+		}},
 		{"util", "promisify", arg(0)},
 		{"Object Promise", "freeze resolve", arg(0)},
 		{"child_process shelljs execa", "exec execSync execaCommand execaCommandSync", system},
@@ -124,6 +129,7 @@ func jsRuntime() []row {
 		}},
 		{"child_process Bun execa", "spawn spawnSync execFile execFileSync execa execaSync", spawn},
 		{"Deno", "Command", spawn},
+		{"process Deno", "exit", exits},
 		{". globalThis", "eval", runs},
 		{"vm", "runInThisContext runInNewContext runInContext Script", runs},
 		{".", "Function", func(c *call) *value {
@@ -226,6 +232,15 @@ func datagramAddress(c *call) *value {
 		return text("localhost")
 	}
 	return c.address(c.arg(last), c.arg(last-1))
+}
+
+// newPromise returns what the promise is resolved with, as await would.
+func newPromise(c *call) *value {
+	resolve, waiting := symbol("<resolve>"), len(c.callbacks)
+	c.invoke(c.arg(0), resolve)
+	c.followCallbacks(waiting)
+	c.args = nil
+	return resolve.element()
 }
 
 func newURL(c *call) *value {

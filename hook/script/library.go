@@ -82,6 +82,14 @@ func prints(c *call) *value {
 	return unknown
 }
 
+// exits makes what follows conditional, unless it is the exit of a failed check.
+func exits(c *call) *value {
+	if status, _ := c.arg(0).only(); (status == "0" || len(c.args) == 0) && c.blind == 0 {
+		c.mayHaveExited = true
+	}
+	return unknown
+}
+
 func isEnvironment(v *value) bool { return v.symbol == "os.environ" || v.symbol == "process.env" }
 
 func isEnvironmentMethod(name string) bool {

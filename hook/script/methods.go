@@ -121,7 +121,7 @@ func (s *scan) joinTexts(parts, separator *value) *value {
 
 // fillIn puts values in place of a format's fields. A field runs from open to the first of closers.
 func (s *scan) fillIn(format *value, open, closers string, fill func(field string) *value) *value {
-	if len(format.texts) != 1 || len(format.texts[0]) > maxText {
+	if len(format.texts) != 1 {
 		return unknown
 	}
 	v := text("")

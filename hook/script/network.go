@@ -63,7 +63,7 @@ func contacts(kind Kind, address operand) action {
 
 func serves(c *call) *value {
 	c.contact(Network, text("localhost"))
-	return unknown
+	return symbol("<server>")
 }
 
 // connects returns a connection of the given kind, which remembers its address.

@@ -182,12 +182,13 @@ func (p *parser) statements() *value {
 
 // statement follows one statement, and always moves on.
 func (p *parser) statement() *value {
-	start, v := p.i, unknown
+	start, waiting, v := p.i, len(p.callbacks), unknown
 	if p.depth++; p.depth < maxDepth && p.python() {
 		p.pythonStatement()
 	} else if p.depth < maxDepth {
 		v = p.jsStatement()
 	}
+	p.followCallbacks(waiting)
 	if p.depth--; p.i == start {
 		p.next()
 	}
@@ -199,7 +200,7 @@ func (p *parser) returns(v *value) {
 	if f.result != nil {
 		v = either(f.result, v)
 	}
-	f.result = v
+	f.result, p.mayHaveLeft = v, true
 }
 
 // guarded follows the body of an if. That of a main guard runs if, and only if, the file is the one started.

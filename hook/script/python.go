@@ -65,7 +65,7 @@ func (p *parser) compound(keyword string, head, body parser, static bool) {
 		p.guarded(mainGuard, follow)
 	case "for":
 		head.forClause()
-		follow()
+		p.leavable(follow)
 	case "with":
 		if head.kind() == tParen && !head.peek().more() {
 			head = head.group()
@@ -83,7 +83,11 @@ func (p *parser) compound(keyword string, head, body parser, static bool) {
 			condition, _ := head.cut("as")
 			condition.rest()
 			head.bindTargets(unknown)
-			follow()
+			if keyword == "while" {
+				p.leavable(follow)
+			} else {
+				follow()
+			}
 		})
 	}
 }
@@ -103,6 +107,8 @@ func (p *parser) simpleStatement() {
 		for p.next(); p.more(); p.eat(",") {
 			p.share(p.take())
 		}
+	case "break", "continue":
+		p.mayHaveLeft = true
 	case "raise", "assert", "del":
 		p.next()
 		p.rest()

@@ -14,6 +14,7 @@ var pythonLibrary = sync.OnceValue(func() library {
 			{"sys", "executable", constant("python3")},
 			{"<path>", "parent", handle("<path>", parentOf(self))},
 			{"<path>", "parents", ancestors},
+			{"<server>", "server_address", func(*call) *value { return list(text("localhost"), unknown) }},
 			{"<temp>", "name", handle("", self)},
 		}),
 		aliases: map[string]string{
@@ -29,8 +30,12 @@ func pythonNetwork() []row {
 	return []row{
 		{clients, "get head options post put patch delete", pythonRequest(func(c *call) *value { return text(c.verb()) }, 0)},
 		{clients + " urllib3 aiohttp", "request stream urlopen", pythonRequest(arg(0, "method"), 1)},
-		{"requests", "Request", pythonRequest(arg(0, "method"), 1)},
-		{"<client>", "build_request", pythonRequest(arg(0, "method"), 1)},
+		{"requests httpx <client>", "Request build_request", func(c *call) *value {
+			return unsent(c.against(c.base(), c.arg(1, "url")), c.arg(0, "method"), c.body())
+		}},
+		{"<request>", "prepare", self},
+		{"<client>", "prepare_request", arg(0)},
+		{"<client>", "send", urlopen(-1)},
 		{"requests requests.sessions", "Session session", client("<client>", arg(-1))},
 		{"httpx", "Client AsyncClient", httpxClient},
 		{"httpx", "ASGITransport WSGITransport MockTransport", client("<in-process>", arg(-1))},
@@ -39,7 +44,9 @@ func pythonNetwork() []row {
 		{"urllib3", "HTTPConnectionPool HTTPSConnectionPool", client("<client>", host)},
 		{"http.client", "HTTPConnection HTTPSConnection", connects("<http>", host)},
 		{"<http>", "request putrequest", httpConnectionRequest},
-		{"urllib.request", "Request", urllibRequest},
+		{"urllib.request", "Request", func(c *call) *value {
+			return unsent(c.arg(0, "url"), c.arg(5, "method"), c.arg(1, "data"))
+		}},
 		{"urllib.request", "build_opener", client("<opener>", arg(-1))},
 		{"urllib.request urllib", "urlopen", urlopen(1)},
 		{"<opener>", "open", urlopen(1)},
@@ -135,8 +142,15 @@ func pythonRuntime() []row {
 		{"shlex", "split", handle("<split>", arg(0))},
 		{"shlex", "quote", func(c *call) *value { return c.shellWord(c.arg(0)) }},
 
+		{". sys os", "exit quit _exit", exits},
 		{". builtins", "exec eval", runs},
-		{". builtins", "compile list tuple sorted set", arg(0)},
+		{". builtins", "compile", arg(0)},
+		{". builtins", "list tuple sorted set", func(c *call) *value {
+			if isEnvironment(c.arg(0)) { // its names
+				return unknown
+			}
+			return c.arg(0)
+		}},
 		{". builtins", "str repr", stringOf},
 		{". builtins", "dict", dict},
 		{". builtins", "print", prints},
@@ -159,7 +173,7 @@ func pythonRuntime() []row {
 		}},
 		{"base64", "b64encode urlsafe_b64encode", reshapes},
 		{"base64", "b64decode urlsafe_b64decode standard_b64decode b32decode b16decode b85decode a85decode decodebytes", decodes},
-		{"binascii bytes codecs zlib gzip marshal", "unhexlify a2b_base64 fromhex decode decompress loads", decodes},
+		{"binascii bytes codecs zlib gzip", "unhexlify a2b_base64 fromhex decode decompress", decodes},
 		{"os os.environ", "getenv get pop setdefault", getenv},
 		{"threading multiprocessing", "Thread Process", func(c *call) *value {
 			c.invoke(c.arg(-1, "target"), c.arg(-1, "args").items...)
@@ -174,11 +188,13 @@ func pythonRuntime() []row {
 // verb returns the HTTP method that a function is named for, whatever name the program calls it by.
 func (c *call) verb() string { return c.symbol[strings.LastIndexByte(c.symbol, '.')+1:] }
 
+func (c *call) body() *value { return c.arg(-1, "data", "json", "files", "content", "body") }
+
 func pythonRequest(method operand, urlAt int) action {
 	return func(c *call) *value {
 		return c.request(request{
 			base: c.base(), url: c.arg(urlAt, "url"), method: method(c),
-			body: c.arg(-1, "data", "json", "files", "content", "body"), query: c.arg(-1, "params"),
+			body: c.body(), query: c.arg(-1, "params"),
 		})
 	}
 }
@@ -195,9 +211,10 @@ func httpxClient(c *call) *value {
 	return client("<client>", arg(-1, "base_url"))(c)
 }
 
-func urllibRequest(c *call) *value {
-	v := c.arg(0, "url").as("<request>")
-	v.fields = names{"data": {c.arg(1, "data")}, "method": {c.arg(5, "method")}}
+// unsent returns a request that is only built.
+func unsent(url, method, body *value) *value {
+	v := url.as("<request>")
+	v.fields = names{"data": {body}, "method": {method}}
 	return v
 }
 

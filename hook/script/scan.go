@@ -28,10 +28,14 @@ type scan struct {
 	files   int
 	bytes   int
 
-	conditional int        // how many conditions the present code is under
-	replaced    []replaced // what the open branches have overwritten
-	uncalled    []*function
-	found       []found
+	conditional   int  // how many conditions the present code is under
+	blind         int  // how many of those are calls that nothing was seen to make
+	mayHaveLeft   bool // whether an earlier return, break or continue may skip the present code
+	mayHaveExited bool
+	replaced      []replaced // what the open branches have overwritten
+	callbacks     []callback
+	uncalled      []*function
+	found         []found
 
 	tokens, steps, depth int
 }
@@ -73,13 +77,35 @@ func newScan(p Program) *scan {
 }
 
 func (s *scan) run() {
-	s.module(&file{name: s.Name, language: s.Language, src: s.Source, main: true})
-	// Functions that nothing was seen to call may still be called, by a framework or by name.
-	for i := 0; i < len(s.uncalled); i++ {
-		if fn := s.uncalled[i]; !fn.site.followed {
-			s.callBlind(fn, unknown)
+	main := &file{name: s.Name, language: s.Language, src: s.Source, main: true}
+	s.module(main)
+	// Functions that nothing was seen to call may still be called, by a framework or by name. Those that
+	// the file never mentions go first: they may call the others, and so give them their arguments.
+	mentions := s.mentions(main)
+	for _, mentioned := range [...]bool{false, true} {
+		for i := 0; i < len(s.uncalled); i++ {
+			if fn := s.uncalled[i]; !fn.site.followed && (mentioned || mentions[fn.name] < 2) {
+				s.callBlind(fn, unknown)
+				s.followCallbacks(0)
+			}
 		}
 	}
+}
+
+// mentions counts how often the names of the uncalled functions are written.
+func (s *scan) mentions(f *file) map[string]int {
+	counts := map[string]int{}
+	for _, fn := range s.uncalled {
+		if !fn.site.followed {
+			counts[fn.name] = 0
+		}
+	}
+	for _, t := range f.tokens {
+		if n, ok := counts[f.src[t.start:t.end]]; ok && t.kind == tName {
+			counts[f.src[t.start:t.end]] = n + 1
+		}
+	}
+	return counts
 }
 
 // parse returns a parser over the whole of f.
@@ -148,6 +174,8 @@ func (s *scan) load(paths ...string) *value {
 	return nil
 }
 
+func (s *scan) pastSoftBudget() bool { return s.steps > softSteps+4*s.tokens }
+
 func (s *scan) spend(steps int) {
 	if s.steps += steps; s.steps > 8*softSteps+hardStepsPerToken*s.tokens && s.err == nil {
 		s.err = fmt.Errorf("%w: too intricate to follow", ErrLimit)
@@ -166,8 +194,16 @@ func (s *scan) branch(follow func()) {
 	s.replaced = s.replaced[:mark]
 }
 
+// leavable follows the body of a function or a loop, which a return, break or continue can leave.
+func (s *scan) leavable(follow func()) {
+	before := s.mayHaveLeft
+	follow()
+	s.mayHaveLeft = before
+}
+
 // set gives a name or a field its value.
 func (s *scan) set(in names, name string, v *value) {
+	v.christen(name)
 	old := in[name]
 	if old == nil {
 		in[name] = &slot{v}

@@ -9,7 +9,7 @@ import (
 
 const (
 	maxChoices = 16   // possible texts of one value; further ones are Unknown
-	maxText    = 8192 // bytes of a text put together from parts
+	maxText    = 8192 // bytes of one text
 	maxItems   = 256  // items kept of a list
 	maxSymbol  = 64
 )
@@ -46,7 +46,7 @@ type names map[string]*slot
 
 type slot struct{ v *value }
 
-func text(s string) *value { return &value{texts: []string{s}} }
+func text(s string) *value { return &value{texts: []string{clip(s)}} }
 
 func symbol(name string) *value { return &value{symbol: name} }
 
@@ -70,8 +70,32 @@ func (v *value) add(items ...*value) {
 
 // put sets a field of an object under construction.
 func (v *value) put(name string, field *value) {
+	field.christen(name)
 	v.fields[name] = &slot{field}
 	v.origin = v.and(field.origin)
+}
+
+func (v *value) christen(name string) {
+	if v.fn != nil && v.fn.name == "" {
+		v.fn.name = name
+	}
+}
+
+// size says roughly how much work it is to go through v.
+func (v *value) size() int {
+	n := 16 * len(v.items)
+	for _, t := range v.texts {
+		n += len(t)
+	}
+	return n
+}
+
+// clip makes the tail of a text unknown if it is too long to carry around.
+func clip(t string) string {
+	if len(t) > maxText {
+		return t[:256] + Unknown
+	}
+	return t
 }
 
 // field returns a field of an object of the program's own, or nil.
@@ -117,7 +141,7 @@ func (v *value) isTrue() bool { return v.symbol == "true" || v.symbol == "True" 
 func (v *value) edit(f func(string) string) *value {
 	out := &value{origin: v.origin}
 	for _, t := range v.choices() {
-		out.texts = addChoice(out.texts, f(t))
+		out.texts = addChoice(out.texts, clip(f(t)))
 	}
 	return out
 }
@@ -216,11 +240,7 @@ func (s *scan) combine(a, b *value, f func(a, b string) string) *value {
 	for _, x := range a.choices() {
 		for _, y := range b.choices() {
 			s.spend(1 + (len(x)+len(y))/256)
-			t := f(x[:min(len(x), maxText+1)], y[:min(len(y), maxText+1)])
-			if len(t) > maxText {
-				t = t[:256] + Unknown
-			}
-			if out.texts = addChoice(out.texts, t); len(out.texts) > maxChoices {
+			if out.texts = addChoice(out.texts, clip(f(x, y))); len(out.texts) > maxChoices {
 				return out
 			}
 		}
