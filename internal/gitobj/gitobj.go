@@ -1,0 +1,206 @@
+// Package gitobj reads a repository's refs and objects without running git. It trusts none of them:
+// an object counts only if it matches its id, and whatever cannot be read counts as absent.
+package gitobj
+
+import (
+	"bytes"
+	"compress/zlib"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"guard/internal/undo/nofollow"
+)
+
+const (
+	maxObject  = 16 << 20
+	maxCommits = 5000
+	// Launch waits for Refs, so it reads only this much. Branches sort first.
+	maxLooseRefs  = 1000
+	maxPackedRefs = 128 << 10
+)
+
+// Refs returns the id that each ref in a git folder holds. A ref that names another is left out.
+func Refs(gitDir string) map[string]string {
+	refs := map[string]string{}
+	d, err := nofollow.Open(gitDir)
+	if err != nil {
+		return refs
+	}
+	defer d.Close()
+	if f, err := d.File("packed-refs"); err == nil {
+		text, _ := io.ReadAll(io.LimitReader(f, maxPackedRefs))
+		f.Close()
+		for line := range strings.Lines(string(text)) {
+			if id, name, _ := strings.Cut(strings.TrimSpace(line), " "); isID(id) {
+				refs[name] = id
+			}
+		}
+	}
+	left := maxLooseRefs
+	var read func(d nofollow.Dir, prefix string, names []nofollow.Name)
+	read = func(d nofollow.Dir, prefix string, names []nofollow.Name) {
+		for _, n := range names {
+			if left--; left < 0 {
+				return
+			}
+			if n.MaybeDir {
+				if sub, err := d.Sub(n.Name); err == nil {
+					below, _ := sub.List()
+					read(sub, prefix+n.Name+"/", below)
+					sub.Close()
+					continue
+				}
+			}
+			if text, _ := d.ReadFile(n.Name, 100); isID(strings.TrimSpace(text)) {
+				refs[prefix+n.Name] = strings.TrimSpace(text)
+			}
+		}
+	}
+	read(d, "", []nofollow.Name{{Name: "HEAD"}, {Name: "refs", MaybeDir: true}})
+	return refs
+}
+
+func isID(text string) bool {
+	return (len(text) == 2*sha1.Size || len(text) == 2*sha256.Size) && strings.Trim(text, "0123456789abcdef") == ""
+}
+
+// Store is a repository's objects. It does not follow alternates.
+type Store struct {
+	dir   string
+	packs []pack
+}
+
+// Open opens the objects of a git folder.
+func Open(gitDir string) *Store {
+	return &Store{gitDir + "/objects", openPacks(gitDir + "/objects/pack")}
+}
+
+// Close closes the pack files.
+func (s *Store) Close() {
+	for _, p := range s.packs {
+		p.close()
+	}
+}
+
+// Read returns an object's type and content, or "" if there is none.
+func (s *Store) Read(id string) (kind string, data []byte) {
+	raw, err := hex.DecodeString(id)
+	if err != nil || !isID(id) {
+		return "", nil
+	}
+	kind, data = s.find(raw)
+	hash := sha1.New()
+	if len(raw) == sha256.Size {
+		hash = sha256.New()
+	}
+	fmt.Fprintf(hash, "%s %d\x00", kind, len(data))
+	if hash.Write(data); !bytes.Equal(hash.Sum(nil), raw) {
+		return "", nil
+	}
+	return kind, data
+}
+
+func (s *Store) find(id []byte) (kind string, data []byte) {
+	for _, p := range s.packs {
+		if offset, ok := p.lookUp(id); ok {
+			return p.read(offset, len(id), maxChain)
+		}
+	}
+	loose, _ := nofollow.ReadFile(fmt.Sprintf("%s/%x/%x", s.dir, id[:1], id[1:]), maxObject)
+	header, data, _ := bytes.Cut(inflate(strings.NewReader(loose)), []byte{0})
+	kind, _, _ = strings.Cut(string(header), " ")
+	return kind, data
+}
+
+func inflate(r io.Reader) []byte {
+	z, err := zlib.NewReader(r)
+	if err != nil {
+		return nil
+	}
+	data, _ := io.ReadAll(io.LimitReader(z, maxObject)) // a short one fails its hash
+	return data
+}
+
+// Blob is one committed version of a file.
+type Blob struct {
+	Mode fs.FileMode // permissions, or fs.ModeSymlink
+	Data []byte
+}
+
+// Versions yields each version that the file at path has had in the history of tips, nearest first.
+// A commit in skip is passed over, and the history goes on at the commit that skip gives for it.
+func (s *Store) Versions(tips []string, skip map[string]string, path string) func(yield func(Blob) bool) {
+	return func(yield func(Blob) bool) {
+		seen := map[string]bool{}
+		first := func(key string) bool { defer func() { seen[key] = true }(); return !seen[key] }
+		queue := slices.Clone(tips)
+		for i := 0; i < len(queue) && i < len(tips)+maxCommits; i++ {
+			if !first(queue[i]) {
+				continue
+			} else if before, ok := skip[queue[i]]; ok {
+				queue = append(queue, before)
+				continue
+			}
+			id, parents := s.commit(queue[i])
+			queue = append(queue, parents...)
+			mode, rest := uint64(0), path
+			for rest != "" && id != "" && first(id+rest) {
+				var name string
+				name, rest, _ = strings.Cut(rest, "/")
+				mode, id = s.entry(id, name)
+			}
+			if rest != "" || !first(id+strconv.FormatUint(mode, 8)) {
+				continue
+			}
+			kind, data := s.Read(id)
+			blob := Blob{fs.FileMode(mode) & fs.ModePerm, data}
+			if mode == 0o120000 {
+				blob.Mode = fs.ModeSymlink
+			}
+			if kind == "blob" && !yield(blob) {
+				return
+			}
+		}
+	}
+}
+
+// commit returns a commit's tree and parents. A tag's parent is what it points to.
+func (s *Store) commit(id string) (tree string, parents []string) {
+	kind, data := s.Read(id)
+	if kind != "commit" && kind != "tag" {
+		return "", nil
+	}
+	header, _, _ := strings.Cut(string(data), "\n\n")
+	for line := range strings.SplitSeq(header, "\n") {
+		switch key, value, _ := strings.Cut(line, " "); key {
+		case "tree":
+			tree = value
+		case "parent", "object":
+			parents = append(parents, value)
+		}
+	}
+	return tree, parents
+}
+
+func (s *Store) entry(tree, name string) (mode uint64, id string) {
+	kind, data := s.Read(tree)
+	for size := len(tree) / 2; kind == "tree"; {
+		header, rest, _ := bytes.Cut(data, []byte{0})
+		if len(rest) < size {
+			break
+		}
+		if octal, found, _ := bytes.Cut(header, []byte(" ")); string(found) == name {
+			mode, _ = strconv.ParseUint(string(octal), 8, 32)
+			return mode, hex.EncodeToString(rest[:size])
+		}
+		data = rest[size:]
+	}
+	return 0, ""
+}
