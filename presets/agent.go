@@ -2,7 +2,8 @@ package presets
 
 // AgentOf returns the built-in preset for a command's base name, or "" if it is no known agent.
 func AgentOf(command string) string {
-	if command == "claude" {
+	switch command {
+	case "claude", "codex", "gemini":
 		return command
 	}
 	return ""
@@ -12,6 +13,8 @@ func AgentOf(command string) string {
 type AgentKeys struct {
 	OnFailure         *Failure `yaml:"on-failure"`
 	BypassPermissions *bool    `yaml:"bypass-permissions"`
+	IDE               *bool    `yaml:"ide"`
+	PasteImages       *bool    `yaml:"paste-images"`
 }
 
 // AgentPolicy is the part of a Policy about the agent and its hook.
@@ -20,6 +23,10 @@ type AgentPolicy struct {
 	PassOnFailure bool
 	// BypassPermissions turns the agent's own prompts off.
 	BypassPermissions bool
+	// IDE lets the agent reach an editor that has the project open.
+	IDE bool
+	// PasteImages lets the sandbox ask the supervisor for an image on the clipboard.
+	PasteImages bool
 }
 
 // Failure says whether a call runs when the hook fails.
@@ -33,7 +40,8 @@ func (f *Failure) parse(text string) error {
 
 func (k *AgentKeys) widens() string {
 	return firstSet(keyUse{"on-failure", k.OnFailure != nil && k.OnFailure.pass},
-		keyUse{"bypass-permissions", k.BypassPermissions != nil && *k.BypassPermissions})
+		keyUse{"bypass-permissions", k.BypassPermissions != nil && *k.BypassPermissions},
+		keyUse{"ide", k.IDE != nil && *k.IDE}, keyUse{"paste-images", k.PasteImages != nil && *k.PasteImages})
 }
 
 func (k *AgentKeys) apply(r *resolver, _ string) error {
@@ -42,6 +50,12 @@ func (k *AgentKeys) apply(r *resolver, _ string) error {
 	}
 	if k.BypassPermissions != nil {
 		r.BypassPermissions = *k.BypassPermissions
+	}
+	if k.IDE != nil {
+		r.IDE = *k.IDE
+	}
+	if k.PasteImages != nil {
+		r.PasteImages = *k.PasteImages
 	}
 	return nil
 }

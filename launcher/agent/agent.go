@@ -1,13 +1,162 @@
-// Package agent adapts each known agent to guard.
+// Package agent adapts each known agent to guard. An adapter reads the user's own configuration,
+// opens the agent's API, and gives the agent a config folder for this project, with the hook installed.
+//
+// It trusts the user's environment and user-level settings. It trusts neither the project's settings
+// nor what an earlier run left in the config folder.
 package agent
 
 import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
 	"guard/launcher/run"
 	"guard/presets"
 )
 
-// Start joins a run.
-func Start(_ *run.Run) error { return nil }
+// from marks the adapter's grants.
+const from = "agent"
+
+// describer returns an agent's adapter, which fills in a config and changes nothing.
+// What is particular to one run goes in config.launch.
+func describer(command string) func(*config) error {
+	switch presets.AgentOf(command) {
+	case "claude":
+		return describeClaude
+	}
+	return nil
+}
+
+// config is what an agent needs, as its adapter describes it.
+type config struct {
+	policy *presets.Policy
+	env    presets.Env // the user's
+	args   []string    // the user's, without the program
+
+	// user is the user's config folder, and own the one that the agent gets instead.
+	user, own string
+	// links are names in own that lead to the user's files.
+	links []link
+	// files are written into own at each launch.
+	files []settingsFile
+	// kept are the other names in own that outlast a run. They hold data, and nothing that is run.
+	kept []string
+	// reads are more paths to read.
+	reads []string
+
+	// apis are the URLs of the agent's own API.
+	apis    []string
+	servers []Server
+	// logins are the pages that the supervisor may open.
+	logins []string
+	// vars are set in the sandbox, and so are the secrets that the policy lets in.
+	vars    presets.Env
+	secrets []carried
+	// warnings are for the user, at the start.
+	warnings []string
+
+	// briefed is set if the agent gets its briefing otherwise than from the hook.
+	briefed bool
+	// sessions is where the agent leaves a trace of each conversation.
+	sessions string
+	// began is when the run did, by the file system's clock.
+	began  time.Time
+	launch func(*run.Run, *folder) error
+}
+
+// link is a name in the agent's config folder that leads to one of the user's files.
+type link struct {
+	name, target string
+	access       presets.Access
+}
+
+// share links each name that the user's folder has.
+func (c *config) share(access presets.Access, names ...string) {
+	for _, name := range names {
+		c.links = append(c.links, link{name, filepath.Join(c.user, name), access})
+	}
+}
+
+func (c *config) warn(format string, args ...any) {
+	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
+}
+
+// home returns the folder that a variable names, or else the one of this name in the user's home.
+func (c *config) home(variable, name string) string {
+	if dir := c.env[variable]; dir != "" {
+		return c.abs(dir)
+	}
+	return filepath.Join(c.policy.Dirs.Home, name)
+}
+
+func (c *config) abs(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(c.policy.Dirs.Home, rest)
+	} else if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(c.policy.Project, path)
+}
+
+// trusted reports whether a file is the user's word, and not one that a project or a sandbox supplies.
+func (c *config) trusted(path string) bool {
+	target := presets.Real(path)
+	return !c.policy.Within(target, c.policy.Project) && !c.policy.Writable(target) && !c.policy.Writable(presets.Real(filepath.Dir(path)))
+}
+
+func describe(policy *presets.Policy, env presets.Env, argv []string) (*config, error) {
+	fill := describer(policy.Command)
+	if fill == nil {
+		return nil, nil
+	}
+	c := &config{policy: policy, env: env, vars: presets.Env{}, own: filepath.Join(policy.Dirs.ProjectState, "agents", policy.Command)}
+	if len(argv) > 0 {
+		c.args = argv[1:]
+	}
+	return c, fill(c)
+}
 
 // Plan adds to the policy what the agent at path needs. It changes nothing on disk.
-func Plan(_ *presets.Policy, _ presets.Env, _ string, _ []string) error { return nil }
+func Plan(policy *presets.Policy, env presets.Env, path string, argv []string) error {
+	c, err := describe(policy, env, argv)
+	if c == nil || err != nil {
+		return err
+	}
+	// An npm package needs the packages beside it.
+	if prefix, _, ok := strings.Cut(presets.Real(c.abs(path)), "/node_modules/"); ok && !policy.Readable(prefix+"/node_modules") {
+		c.reads = append(c.reads, prefix+"/node_modules")
+	}
+	c.grantFiles()
+	return c.grantHosts()
+}
+
+// Start joins a run.
+func Start(r *run.Run) error {
+	c, err := describe(r.Policy, r.UserEnv, r.Argv)
+	if c == nil || err != nil {
+		return err
+	}
+	info, err := os.Stat(r.Dir)
+	if err != nil {
+		return err
+	}
+	c.began = info.ModTime()
+	maps.Copy(r.Env, c.vars)
+	c.carrySecrets(r)
+	c.nameOtherServers()
+	own, err := c.prepare(r)
+	if err == nil && c.launch != nil {
+		err = c.launch(r, own)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot set %s up: %w", r.Policy.Command, err)
+	}
+	for _, warning := range c.warnings {
+		r.Say("%s", warning)
+	}
+	c.serveHook(r)
+	return c.serveDesktop(r)
+}

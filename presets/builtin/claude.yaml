@@ -1,4 +1,7 @@
 presets:
   claude:
-    description: On for Claude Code.
-    env: ["ANTHROPIC_*", "CLAUDE_*"]
+    description: On for Claude Code. Its own variables, but for the secret ones.
+    env: ["ANTHROPIC_*", "CLAUDE_*", "DISABLE_*", "MCP_*", "BASH_*_TIMEOUT_MS", "VERTEX_REGION_*", BASH_MAX_OUTPUT_LENGTH,
+      API_TIMEOUT_MS, ENABLE_TOOL_SEARCH, USE_BUILTIN_RIPGREP, MAX_THINKING_TOKENS, MAX_MCP_OUTPUT_TOKENS,
+      CLAUDE_CODE_MAX_OUTPUT_TOKENS, CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS, AWS_REGION, AWS_DEFAULT_REGION, CLOUD_ML_REGION]
+    hide: [$CLAUDE_CONFIG_DIR]

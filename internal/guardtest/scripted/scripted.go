@@ -120,6 +120,10 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 	case strings.HasSuffix(r.URL.Path, "/messages"):
 		a.serveClaude(w, body)
+	case strings.HasSuffix(r.URL.Path, "/responses"):
+		a.serveCodex(w, body)
+	case strings.HasSuffix(r.URL.Path, ":streamGenerateContent"):
+		a.serveGemini(w, body)
 	default:
 		http.NotFound(w, r)
 	}

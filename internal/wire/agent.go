@@ -1,0 +1,25 @@
+package wire
+
+// HookStarted tells the supervisor that the agent runs the hook, and returns what to tell the agent first.
+const HookStarted Op[Empty, string] = "started"
+
+// Explain returns what the policy had to do with a failure, a paragraph for each cause.
+const Explain Op[Failure, []string] = "explain"
+
+// Failure is a tool call that seems to have gone wrong.
+type Failure struct {
+	Dir string
+	// Command is the shell command, if it was one.
+	Command string
+	// Lines are those of its output that could name the cause.
+	Lines []string
+}
+
+// OpenLogin has the supervisor open the agent's login page in the user's browser.
+const OpenLogin Op[string, Empty] = "login"
+
+// PasteImage returns the PNG image on the user's clipboard.
+const PasteImage Op[Empty, []byte] = "paste"
+
+// ExplainServers is Explain for the MCP servers that have failed since it was last asked.
+const ExplainServers Op[Empty, []string] = "explain-servers"

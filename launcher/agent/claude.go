@@ -1,0 +1,206 @@
+package agent
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"guard/presets"
+)
+
+// claude is Claude Code's adapter.
+type claude struct {
+	*config
+	// settings are the user's, and flagged those of a --settings argument.
+	settings, flagged document
+	// state is the filtered .claude.json.
+	state document
+	// prompt is the user's --append-system-prompt, and rest all other arguments.
+	prompt string
+	rest   []string
+	// setEnv is the environment as Claude Code would have it without the project's settings.
+	setEnv presets.Env
+}
+
+func describeClaude(c *config) (err error) {
+	c.user = c.home("CLAUDE_CONFIG_DIR", ".claude")
+	a := &claude{config: c, setEnv: maps.Clone(c.env)}
+	path := filepath.Join(c.user, "settings.json")
+	if a.settings, err = load(os.OpenFile, path); err != nil {
+		return err
+	}
+	a.takeEnv(a.settings, c.trusted(path))
+	if err := a.readArgs(); err != nil {
+		return err
+	}
+	if err := a.readState(); err != nil {
+		return err
+	}
+	a.shareFiles()
+	a.findAPI()
+	a.findIDE()
+	// `guard setup --hook` may have put one there, and this run has its own.
+	dropOwnHooks(get[document](a.settings, "hooks"))
+	c.files = append(c.files, settingsFile{"settings.json", a.settings, oneOf("model", "effortLevel", "modelSettings", "theme",
+		"alwaysThinkingEnabled", "fastMode", "outputStyle", "language", "editorMode", "verbose", "tui", "viewMode",
+		"autoCompactEnabled", "spinnerTipsEnabled", "promptSuggestionEnabled", "skipDangerousModePermissionPrompt")})
+	c.kept = append(c.kept, "history.jsonl", "plans", "tasks", "todos", "file-history", "paste-cache", "image-cache", "projects/*", "plugins/data")
+	c.logins = []string{"https://claude.com/cai/oauth/authorize", "https://claude.ai/oauth/authorize", "https://platform.claude.com/oauth/authorize"}
+	c.vars["CLAUDE_CONFIG_DIR"] = c.own
+	c.vars["IS_SANDBOX"] = "1" // or root is refused bypassPermissions
+	c.briefed, c.launch = true, a.launch
+	return nil
+}
+
+// takeEnv takes the secrets out of the variables that some settings set.
+func (a *claude) takeEnv(settings document, trusted bool) {
+	env := get[document](settings, "env")
+	if !trusted {
+		return
+	}
+	maps.Copy(a.setEnv, variables(env))
+	for name, value := range variables(env) {
+		if slices.Contains(claudeLogins(), name) {
+			delete(env, name)
+		} else if isSecret(name, value) {
+			a.secrets = append(a.secrets, carried{owner: "your settings", name: name, variable: name, value: value})
+			delete(env, name)
+		}
+	}
+}
+
+func (a *claude) shareFiles() {
+	a.share(presets.Read, "skills", "agents", "commands", "rules", "output-styles", "themes", "workflows", "hooks", "scripts",
+		"keybindings.json", "plugins/cache", "plugins/marketplaces", "plugins/installed_plugins.json", "plugins/known_marketplaces.json")
+	entries, _ := os.ReadDir(a.user) // a new user has no folder
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".md" { // CLAUDE.md, and what it imports
+			a.share(presets.Read, entry.Name())
+		}
+	}
+	a.reads = append(a.reads, filepath.Join(a.user, "local")) // an older kind of installation
+	// The scripts of the user's hooks and status line are often kept in the same folder.
+	for _, command := range texts([]any{a.settings["hooks"], a.settings["statusLine"]}) {
+		for word := range strings.FieldsSeq(strings.NewReplacer(`"`, "", `'`, "", "$HOME", "~", "${HOME}", "~").Replace(command)) {
+			if path := a.abs(word); presets.Within(path, a.user) && slices.Contains([]string{".sh", ".py", ".js", ".mjs", ".ts"}, filepath.Ext(path)) {
+				a.reads = append(a.reads, path)
+			}
+		}
+	}
+	a.readAbove("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
+	for _, name := range claudeHistory(a.policy) {
+		a.share(presets.Write, name)
+	}
+	a.sessions = a.links[slices.IndexFunc(a.links, func(l link) bool { return l.access == presets.Write })].target
+}
+
+// claudeHistory names the project's transcripts, and then its memory if that is kept with another folder's.
+func claudeHistory(policy *presets.Policy) []string {
+	names := []string{"projects/" + slug(policy.Project)}
+	if root := mainWorkTree(policy); root != policy.Project {
+		names = append(names, "projects/"+slug(root)+"/memory")
+	}
+	return names
+}
+
+// GrantNotes lets a Claude Code that runs without a sandbox write its plans and its memory, as it can in a run.
+func GrantNotes(policy *presets.Policy, env presets.Env) {
+	user := (&config{policy: policy, env: env}).home("CLAUDE_CONFIG_DIR", ".claude")
+	for _, name := range append(claudeHistory(policy), "plans") {
+		policy.GrantOwn(filepath.Join(presets.Real(user), name), presets.Write, from)
+	}
+}
+
+func mainWorkTree(policy *presets.Policy) string {
+	if dir, ok := strings.CutSuffix(policy.Repo.CommonDir, "/.git"); ok {
+		return dir
+	}
+	return cmp.Or(policy.Repo.WorkTree, policy.Project)
+}
+
+// slug is Claude Code's name for a project's folder.
+func slug(path string) string {
+	const longest = 200
+	var name []byte
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(path)) {
+		hash = hash*31 + int32(unit)
+		if unit >= '0' && unit <= '9' || unit|0x20 >= 'a' && unit|0x20 <= 'z' {
+			name = append(name, byte(unit))
+		} else {
+			name = append(name, '-')
+		}
+	}
+	if len(name) <= longest {
+		return string(name)
+	}
+	return string(name[:longest]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
+}
+
+func (a *claude) findAPI() {
+	env := a.setEnv
+	custom := func(variable string, usual ...string) {
+		if a.apis = usual; env[variable] != "" {
+			a.apis[0] = env[variable]
+		}
+	}
+	switch {
+	case on(env["CLAUDE_CODE_USE_BEDROCK"]):
+		region := cmp.Or(env["AWS_REGION"], env["AWS_DEFAULT_REGION"], "us-east-1")
+		aws := func(service, region string) string { return "https://" + service + "." + region + ".amazonaws.com" }
+		custom("ANTHROPIC_BEDROCK_BASE_URL", aws("bedrock-runtime", region), aws("bedrock", region))
+		if small := env["ANTHROPIC_SMALL_FAST_MODEL_AWS_REGION"]; small != "" {
+			a.apis = append(a.apis, aws("bedrock-runtime", small))
+		}
+		if slices.Contains(a.policy.Presets, "bedrock") {
+			a.apis = append(a.apis, aws("sts", region), aws("portal.sso", region), aws("oidc", region))
+		} else if env["AWS_BEARER_TOKEN_BEDROCK"] == "" && !on(env["CLAUDE_CODE_SKIP_BEDROCK_AUTH"]) {
+			a.needPreset("bedrock")
+		}
+	case on(env["CLAUDE_CODE_USE_VERTEX"]):
+		custom("ANTHROPIC_VERTEX_BASE_URL", vertexAPIs(cmp.Or(env["CLOUD_ML_REGION"], "us-east5"))...)
+		for _, name := range sortedKeys(env) {
+			if strings.HasPrefix(name, "VERTEX_REGION_") {
+				a.apis = append(a.apis, vertexAPIs(env[name])[0])
+			}
+		}
+		if !on(env["CLAUDE_CODE_SKIP_VERTEX_AUTH"]) {
+			a.needPreset("vertex")
+		}
+	case on(env["CLAUDE_CODE_USE_FOUNDRY"]):
+		custom("ANTHROPIC_FOUNDRY_BASE_URL", "https://"+env["ANTHROPIC_FOUNDRY_RESOURCE"]+".services.ai.azure.com")
+	case env["ANTHROPIC_BASE_URL"] != "" && cmp.Or(env["ANTHROPIC_API_KEY"], env["ANTHROPIC_AUTH_TOKEN"]) != "":
+		a.apis = []string{env["ANTHROPIC_BASE_URL"]}
+	default: // the second renews a subscription's login
+		custom("ANTHROPIC_BASE_URL", "https://api.anthropic.com", "https://platform.claude.com")
+		if a.state["oauthAccount"] != nil {
+			a.servers = append(a.servers, Server{Name: "claude.ai connectors", Scope: "user", URL: "https://mcp-proxy.anthropic.com", Trusted: true})
+		}
+	}
+}
+
+// findIDE copies the lock file of each editor that has the project open. Its name is the editor's port.
+func (a *claude) findIDE() {
+	if !a.policy.IDE {
+		return
+	}
+	locks, _ := os.ReadDir(filepath.Join(a.user, "ide")) // no editor, no folder
+	for _, entry := range locks {
+		port, isLock := strings.CutSuffix(entry.Name(), ".lock")
+		path := filepath.Join(a.user, "ide", entry.Name())
+		lock := peek(path)
+		if isLock && a.trusted(path) && slices.ContainsFunc(texts(lock["workspaceFolders"]), func(dir string) bool {
+			return a.policy.Within(a.policy.Project, presets.Real(dir))
+		}) {
+			a.servers = append(a.servers, Server{Name: "ide", Scope: "user", URL: "ws://127.0.0.1:" + port, Trusted: true})
+			a.files = append(a.files, settingsFile{name: "ide/" + entry.Name(), doc: lock})
+			a.vars["CLAUDE_CODE_IDE_SKIP_VALID_CHECK"] = "true" // it cannot see the editor's process
+			a.vars["CLAUDE_CODE_IDE_SKIP_AUTO_INSTALL"] = "true"
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package agent
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/presets/secret"
+)
+
+// readState filters .claude.json, which mixes preferences with keys and every other project's history.
+func (a *claude) readState() error {
+	path := filepath.Join(a.home("CLAUDE_CONFIG_DIR", ""), ".claude.json")
+	whole, err := load(os.OpenFile, path)
+	if err != nil {
+		return err
+	}
+	a.state = document{}
+	for key, value := range whole {
+		_, isTable := value.(document)
+		if _, isList := value.([]any); !isTable && !isList && !secret.IsName(key) || isHarmlessTable(key) {
+			a.state[key] = value
+		}
+	}
+	if key := get[string](whole, "primaryApiKey"); key != "" && a.setEnv["ANTHROPIC_API_KEY"] == "" {
+		a.setEnv["ANTHROPIC_API_KEY"] = key
+	}
+	useServers := func(holder document, scope string) {
+		a.addServers(get[document](holder, "mcpServers"), scope, a.trusted(path))
+		a.takeServerSecrets(get[document](holder, "mcpServers"), scope)
+	}
+	if whole["mcpServers"] != nil {
+		a.state["mcpServers"] = whole["mcpServers"]
+		useServers(a.state, "user")
+	}
+	own := []string{a.policy.Project, a.policy.Repo.WorkTree, mainWorkTree(a.policy)}
+	projects := get[document](whole, "projects")
+	for _, dir := range sortedKeys(projects) {
+		if project := get[document](projects, dir); project != nil && slices.Contains(own, dir) {
+			table(a.state, "projects")[dir] = project
+			useServers(project, "local")
+		} else if a.policy.Within(a.policy.Project, dir) && get[bool](project, "hasTrustDialogAccepted") {
+			table(a.state, "projects", dir)["hasTrustDialogAccepted"] = true
+		}
+	}
+	a.files = append(a.files, settingsFile{".claude.json", a.state, func(keys []string) bool {
+		return len(keys) == 1 && !secret.IsName(keys[0]) || len(keys) == 3 && keys[0] == "projects" || isHarmlessTable(keys[0])
+	}})
+	a.findPluginServers()
+	for _, dir := range slices.Compact(own[:2]) {
+		if dir != "" {
+			a.addServers(get[document](peek(filepath.Join(dir, ".mcp.json")), "mcpServers"), "project", false)
+		}
+	}
+	return nil
+}
+
+func isHarmlessTable(key string) bool {
+	return slices.Contains([]string{"oauthAccount", "tipsHistory", "seenNotifications", "feedbackSurveyState"}, key) ||
+		strings.HasPrefix(key, "cached") || strings.HasPrefix(key, "has") || strings.HasSuffix(key, "Cache")
+}
+
+// findPluginServers looks in each plugin that the user's settings turn on.
+func (a *claude) findPluginServers() {
+	index := filepath.Join(a.user, "plugins/installed_plugins.json")
+	plugins := get[document](peek(index), "plugins")
+	for _, name := range sortedKeys(plugins) {
+		for _, item := range get[[]any](plugins, name) {
+			install, _ := item.(document)
+			dir := get[string](install, "installPath")
+			here := get[string](install, "projectPath") == a.policy.Project
+			if dir == "" || !here && !get[bool](a.settings, "enabledPlugins", name) {
+				continue
+			}
+			manifest := filepath.Join(dir, ".claude-plugin/plugin.json")
+			files := []string{".mcp.json"}
+			switch servers := peek(manifest)["mcpServers"].(type) {
+			case document:
+				a.addServers(servers, "plugin", a.trusted(index) && a.trusted(manifest))
+			default:
+				files = append(files, texts(servers)...)
+			}
+			for _, file := range files {
+				a.addServers(serversIn(peek(filepath.Join(dir, file))), "plugin", a.trusted(index) && a.trusted(filepath.Join(dir, file)))
+			}
+		}
+	}
+}
+
+// serversIn accepts a file with or without the outer key.
+func serversIn(doc document) document {
+	if servers := get[document](doc, "mcpServers"); servers != nil {
+		return servers
+	}
+	return doc
+}

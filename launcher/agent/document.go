@@ -1,0 +1,154 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/tailscale/hujson"
+
+	"guard/internal/hint"
+)
+
+// document is an agent's settings, or a table in them. Guard knows only some of the keys, and passes the others on.
+type document = map[string]any
+
+// maxDocument is the largest settings file, in bytes.
+const maxDocument = 64 << 20
+
+// opener is os.OpenFile, or that of an os.Root.
+type opener func(string, int, fs.FileMode) (*os.File, error)
+
+// readFile reads a regular file. A pipe that was planted in its place cannot stall it.
+func readFile(open opener, path string) ([]byte, error) {
+	f, err := open(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() || info.Size() > maxDocument {
+		return nil, fmt.Errorf("%s is not a regular file of at most %d MB", path, maxDocument>>20)
+	}
+	return io.ReadAll(io.LimitReader(f, maxDocument))
+}
+
+// load reads TOML or JSON, as the name says. A missing file is an empty document.
+func load(open opener, path string) (document, error) {
+	data, err := readFile(open, path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return document{}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return decode(path, data)
+}
+
+// peek is load for a file whose faults are the agent's to report.
+func peek(path string) document {
+	doc, _ := load(os.OpenFile, path)
+	return doc
+}
+
+func decode(name string, data []byte) (doc document, err error) {
+	switch data = bytes.TrimPrefix(data, []byte("\ufeff")); {
+	case len(bytes.TrimSpace(data)) == 0:
+	case filepath.Ext(name) == ".toml":
+		err = toml.Unmarshal(data, &doc)
+	default:
+		if !json.Valid(data) {
+			data, err = hujson.Standardize(append(data, '\n')) // comments, or a fault that it can place
+		}
+		if err == nil {
+			decoder := json.NewDecoder(bytes.NewReader(data))
+			decoder.UseNumber()
+			err = decoder.Decode(&doc)
+		}
+	}
+	if err != nil {
+		return nil, hint.Errorf("Correct it, then start guard again.", "%s: %w", name, err)
+	} else if doc == nil {
+		doc = document{}
+	}
+	return doc, nil
+}
+
+func encode(name string, doc document) ([]byte, error) {
+	if filepath.Ext(name) == ".toml" {
+		return toml.Marshal(doc)
+	}
+	return json.MarshalIndent(doc, "", "  ")
+}
+
+// get returns the value at a path of keys, or the zero value if there is none of that type.
+func get[T any](doc document, keys ...string) T {
+	last := len(keys) - 1
+	for _, key := range keys[:last] {
+		doc, _ = doc[key].(document)
+	}
+	value, _ := doc[keys[last]].(T)
+	return value
+}
+
+// table returns the table at a path of keys, and makes it if need be.
+func table(doc document, keys ...string) document {
+	for _, key := range keys {
+		if get[document](doc, key) == nil {
+			doc[key] = document{}
+		}
+		doc = get[document](doc, key)
+	}
+	return doc
+}
+
+// merge adds over to doc. Tables merge, lists join, and otherwise over wins.
+func merge(doc, over document) {
+	for key, value := range over {
+		switch value := value.(type) {
+		case document:
+			merge(table(doc, key), value)
+		case []any:
+			doc[key] = append(append([]any{}, get[[]any](doc, key)...), value...) // never null
+		default:
+			doc[key] = value
+		}
+	}
+}
+
+func sortedKeys[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }
+
+// list turns texts into a document's list.
+func list(texts ...string) []any {
+	items := make([]any, len(texts))
+	for i, text := range texts {
+		items[i] = text
+	}
+	return items
+}
+
+// texts returns the strings in a value, at any depth.
+func texts(value any) (all []string) {
+	switch value := value.(type) {
+	case string:
+		return []string{value}
+	case []any:
+		for _, item := range value {
+			all = append(all, texts(item)...)
+		}
+	case document:
+		for _, key := range sortedKeys(value) {
+			all = append(all, texts(value[key])...)
+		}
+	}
+	return all
+}
