@@ -87,5 +87,6 @@ func (p Project) confine(s scope.Scope) scope.Scope {
 		slices.Sort(kept)
 		return slices.Compact(kept)
 	}
-	return scope.Scope{Paths: within(s.Paths), Unknown: s.Unknown, Reverts: within(s.Reverts), Cleans: within(s.Cleans), Refs: within(s.Refs)}
+	s.Paths, s.Reverts, s.Cleans, s.Refs = within(s.Paths), within(s.Reverts), within(s.Cleans), within(s.Refs)
+	return s
 }

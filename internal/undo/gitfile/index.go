@@ -1,88 +1,134 @@
-// Package gitfile reads the text and layout of a git folder without running
-// git, whose config can name commands. All input is untrusted.
 package gitfile
 
 import (
+	"crypto/sha1" //nolint:gosec // git names objects by SHA-1
+	"crypto/sha256"
 	"encoding/binary"
-	"path/filepath"
 	"strings"
 )
 
-// IndexNames returns the paths in an index file of version 2, 3 or 4, whose
-// object ids take hashSize bytes. It stops at the first entry that makes no sense.
-func IndexNames(index string, hashSize int) []string {
-	const headerSize, statSize, extended, maxName = 12, 40, 0x4000, 4096
-	if len(index) < headerSize || index[:4] != "DIRC" {
-		return nil
+// Index is the staged state; see gitformat-index(5).
+type Index struct {
+	Entries []IndexEntry
+	IDSize  int
+	// Partial marks a split or sparse index, whose entries are not the whole list.
+	Partial bool
+}
+
+// IndexEntry is one stage of one path.
+type IndexEntry struct {
+	Name string
+	// fields is all that comes before the name: stat data, object id and flags.
+	fields string
+	idSize int
+}
+
+const (
+	headerSize   = 12
+	modeAt       = 24
+	statSize     = 40
+	extendedFlag = 0x4000
+	stageMask    = 0x3000
+	lengthMask   = 0x0fff
+)
+
+// ID is the object's id, in raw bytes.
+func (e IndexEntry) ID() string { return e.fields[statSize : statSize+e.idSize] }
+
+// Mode is git's mode, such as 0o100644.
+func (e IndexEntry) Mode() uint32 { return uint32At(e.fields, modeAt) }
+
+// Stage is 0, or 1 to 3 for the sides of a conflict.
+func (e IndexEntry) Stage() int { return int(uint16At(e.fields, statSize+e.idSize)&stageMask) >> 12 }
+
+// Same compares all but the stat data, which `git status` refreshes.
+func (e IndexEntry) Same(o IndexEntry) bool {
+	return e.Name == o.Name && e.Mode() == o.Mode() && e.fields[statSize:] == o.fields[statSize:]
+}
+
+func uint16At(s string, i int) uint16 { return binary.BigEndian.Uint16([]byte(s[i : i+2])) }
+func uint32At(s string, i int) uint32 { return binary.BigEndian.Uint32([]byte(s[i : i+4])) }
+
+// ParseIndex reads version 2, 3 or 4. The file does not state the size of its
+// ids, but with the wrong one the names do not have their stated lengths.
+func ParseIndex(data string) (Index, bool) {
+	if index, ok := parseIndex(data, sha1.Size); ok {
+		return index, true
 	}
-	version, count := index[7], int(binary.BigEndian.Uint32([]byte(index[8:headerSize])))
-	names := make([]string, 0, min(count, len(index)/64))
-	name, rest := "", index[headerSize:]
-	for fixed := statSize + hashSize + 2; len(names) < count && len(rest) > fixed+2; {
-		start := fixed
-		if binary.BigEndian.Uint16([]byte(rest[fixed-2:fixed]))&extended != 0 {
-			start += 2
+	return parseIndex(data, sha256.Size)
+}
+
+func parseIndex(data string, idSize int) (Index, bool) {
+	if len(data) < headerSize || data[:4] != "DIRC" {
+		return Index{}, false
+	}
+	version, count := uint32At(data, 4), int(uint32At(data, 8))
+	index := Index{Entries: make([]IndexEntry, 0, min(count, len(data)/64)), IDSize: idSize}
+	name, rest := "", data[headerSize:]
+	for room := 4 * len(data); len(index.Entries) < count; room -= len(name) {
+		at := statSize + idSize + 2
+		if len(rest) < at+2 || room < 0 { // version 4 could otherwise grow sixty-fold
+			return Index{}, false
 		}
-		prefix := ""
+		flags := uint16At(rest, at-2)
+		if flags&extendedFlag != 0 {
+			at += 2
+		}
+		fields, prefix := rest[:at], ""
 		if version == 4 { // a name is given as what to drop from the one before, and what to add
-			drop, n := varint(rest[start:])
-			if n == 0 || drop > len(name) {
-				break
+			drop, size := varint(rest[at:])
+			if drop > len(name) {
+				return Index{}, false
 			}
-			prefix, start = name[:len(name)-drop], start+n
+			prefix, at = name[:len(name)-drop], at+size
 		}
-		length := strings.IndexByte(rest[start:], 0)
-		if length < 0 || len(prefix)+length > maxName {
-			break
+		length := strings.IndexByte(rest[at:], 0)
+		if length < 0 || min(len(prefix)+length, lengthMask) != int(flags&lengthMask) {
+			return Index{}, false
 		}
-		name = prefix + rest[start:start+length]
-		names = append(names, name)
-		end := start + length + 1
-		if version != 4 {
-			end = (end + 7) &^ 7
+		name = prefix + rest[at:at+length]
+		index.Entries = append(index.Entries, IndexEntry{name, fields, idSize})
+		if at += length + 1; version != 4 {
+			at = (at + 7) &^ 7
 		}
-		rest = rest[min(end, len(rest)):]
+		rest = rest[min(at, len(rest)):]
 	}
-	return names
+	for len(rest) >= idSize+8 {
+		// An extension that git may ignore begins with a capital.
+		index.Partial = index.Partial || rest[0] < 'A' || rest[0] > 'Z'
+		rest = rest[min(8+int(uint32At(rest, 4)), len(rest)):]
+	}
+	if len(rest) != idSize {
+		return Index{}, false
+	}
+	return index, true
 }
 
 func varint(s string) (value, size int) {
-	for i := range min(len(s), 3) {
-		if value = value<<7 | int(s[i]&0x7f); s[i]&0x80 == 0 {
-			return value, i + 1
+	for size < min(len(s), 3) {
+		c := s[size]
+		if value, size = value|int(c&0x7f), size+1; c&0x80 == 0 {
+			break
 		}
-		value++
+		value = (value + 1) << 7
 	}
-	return 0, 0
+	return value, size
 }
 
-// ObjectFormat returns the hash that a repository with this config uses, and its size in bytes.
-func ObjectFormat(config string) (name string, size int) {
-	for line := range strings.Lines(config) {
-		key, value, _ := strings.Cut(line, "=")
-		if strings.EqualFold(strings.TrimSpace(key), "objectformat") && strings.TrimSpace(value) == "sha256" {
-			return "sha256", 32
+// Encode writes the entries, which must be in git's order, with no extension.
+// Their stat data is left out, so that git looks at each file afresh.
+func (x Index) Encode() []byte {
+	data := binary.BigEndian.AppendUint32([]byte("DIRC\x00\x00\x00\x02"), uint32(len(x.Entries)))
+	for _, e := range x.Entries {
+		if len(e.fields) > statSize+e.idSize+2 {
+			data[7] = 3
 		}
+		var stat [statSize]byte
+		binary.BigEndian.PutUint32(stat[modeAt:], e.Mode())
+		data = append(append(append(data, stat[:]...), e.fields[statSize:]...), e.Name...)
+		data = append(data, make([]byte, 8-(len(e.fields)+len(e.Name))%8)...)
 	}
-	return "sha1", 20
-}
-
-// Target returns the folder that the text of a .git file in dir names, or "".
-func Target(dir, text string) string {
-	path, ok := strings.CutPrefix(strings.TrimRight(text, "\r\n"), "gitdir: ")
-	if !ok {
-		return ""
-	} else if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
-
-// CommonDir returns the folder that holds the objects and branches of gitDir.
-// It goes by position, as the commondir file could point anywhere.
-func CommonDir(gitDir string) string {
-	if parent := filepath.Dir(gitDir); filepath.Base(parent) == "worktrees" {
-		return filepath.Dir(parent)
-	}
-	return gitDir
+	h := newHash(x.IDSize)
+	h.Write(data)
+	return h.Sum(data)
 }

@@ -33,6 +33,9 @@ func (d Dir) Unlock(name string) error {
 // Remove unlinks a file or symlink.
 func (d Dir) Remove(name string) error { return unix.Unlinkat(int(d), name, 0) }
 
+// Rmdir removes an empty folder.
+func (d Dir) Rmdir(name string) error { return unix.Unlinkat(int(d), name, unix.AT_REMOVEDIR) }
+
 // MoveAside renames name to a free name beside it, and returns that.
 func (d Dir) MoveAside(name string) (string, error) {
 	for n := 1; ; n++ {

@@ -105,7 +105,7 @@ func (s *Scanner) useRepo(at *place, gitDir string) {
 	at.workTree, at.ignored, at.build = at.path, false, false
 	at.rules = func() *ignore.Rules { return nil }
 	at.addRules(common + "/info/exclude")
-	at.tracked = sync.OnceValue(func() tree.Paths { return readIndex(gitDir, common) })
+	at.tracked = sync.OnceValue(func() tree.Paths { return readIndex(gitDir) })
 }
 
 func (p *place) addRules(file string) {
@@ -117,22 +117,24 @@ func (p *place) addRules(file string) {
 }
 
 // readIndex returns the tracked paths. With a split index it may return a few that no longer are.
-func readIndex(gitDir, common string) tree.Paths {
+func readIndex(gitDir string) tree.Paths {
 	dir, err := nofollow.Open(gitDir)
 	if err != nil {
 		return nil
 	}
 	defer dir.Close()
-	config, _ := nofollow.ReadFile(common+"/config", maxText)
-	_, hashSize := gitfile.ObjectFormat(config)
 	names, _ := dir.List()
 	var tracked []string
 	room := int64(maxIndex)
 	for _, name := range names {
 		if name.Name == "index" || strings.HasPrefix(name.Name, "sharedindex.") {
-			index, _ := dir.ReadFile(name.Name, room)
-			room -= int64(len(index))
-			tracked = append(tracked, gitfile.IndexNames(index, hashSize)...)
+			data, _ := dir.ReadFile(name.Name, room)
+			room -= int64(len(data))
+			index, _ := gitfile.ParseIndex(data)
+			tracked = slices.Grow(tracked, len(index.Entries))
+			for _, e := range index.Entries {
+				tracked = append(tracked, e.Name)
+			}
 		}
 	}
 	slices.Sort(tracked)

@@ -11,6 +11,12 @@ type Scope struct {
 	Unknown bool `json:"unknown,omitempty"`
 	// Reverts are where tracked files go back to the index or to a commit.
 	Reverts []string `json:"reverts,omitempty"`
+	// Source says that they are taken from a commit that HEAD does not move to, as by `git checkout v1 -- src`.
+	Source bool `json:"source,omitempty"`
+	// Resets counts the runs of `git reset`, which can move a branch. Undo rewinds no more moves than that.
+	Resets int `json:"resets,omitempty"`
+	// Switches says that HEAD may go to another branch or commit, as by `git switch -f` or `git rebase --abort`.
+	Switches bool `json:"switches,omitempty"`
 	// Cleans are where untracked files that are not ignored are deleted.
 	Cleans []string `json:"cleans,omitempty"`
 	// Refs are folders whose repository may lose branches, stashes or worktrees.
@@ -27,6 +33,7 @@ func (s *Scope) Add(o Scope) {
 	s.Paths = append(s.Paths, o.Paths...)
 	s.Unknown = s.Unknown || o.Unknown
 	s.Reverts = append(s.Reverts, o.Reverts...)
+	s.Source, s.Resets, s.Switches = s.Source || o.Source, s.Resets+o.Resets, s.Switches || o.Switches
 	s.Cleans = append(s.Cleans, o.Cleans...)
 	s.Refs = append(s.Refs, o.Refs...)
 }
