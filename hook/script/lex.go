@@ -47,7 +47,7 @@ type lexer struct {
 }
 
 func lex(language Language, src string) ([]token, error) {
-	l := lexer{src: src, last: -1, tokens: make([]token, 0, len(src)/6+8)}
+	l := lexer{src: src, last: -1, tokens: make([]token, 0, len(src)/2+8)}
 	l.at = len(src) - len(strings.TrimPrefix(src, "\ufeff"))
 	if language == Python {
 		(&pythonLexer{lexer: &l}).file()

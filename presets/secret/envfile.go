@@ -139,13 +139,14 @@ func passwordsIn(value string) []string {
 
 // assignments yields each NAME=value of a .env file. Loaders differ on the
 // syntax, so a line that makes no sense is skipped and the rest still counts.
+// So does an assignment in a comment, where people park the other account's key.
 func assignments(text string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		rest := strings.TrimPrefix(text, "\ufeff")
 		for rest != "" {
 			line, next, _ := strings.Cut(rest, "\n")
 			name, raw, ok := strings.Cut(line, "=")
-			name = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(name), "export "))
+			name = strings.TrimSpace(strings.TrimPrefix(strings.TrimLeft(name, " \t#"), "export "))
 			if ok && name != "" && runLength(name, "_.-", len(name)) == len(name) {
 				raw = strings.TrimLeft(raw, " \t")
 				value, after, quoted := unquote(rest[len(line)-len(raw):])

@@ -49,7 +49,7 @@ func isHarmlessType(ext string) bool {
 	switch ext {
 	case ".md", ".mdx", ".rst", ".adoc", ".html", ".pdf", ".png", ".svg", // documents
 		".pub", ".crt", ".cer", ".csr", // public halves
-		".age", ".enc", ".encrypted", ".vault", // encrypted
+		".age", ".enc", ".encrypted", ".gpg", ".vault", // encrypted
 		".c", ".cc", ".cpp", ".cs", ".ex", ".exs", ".go", ".h", ".java", ".kt", ".lua", ".nix", ".php", ".py", ".rb", ".rs",
 		".swift", ".tf", ".cjs", ".cts", ".js", ".jsx", ".mjs", ".mts", ".ts", ".tsx", ".vue", ".snap":
 		return true
@@ -132,7 +132,7 @@ func isInSecretFolder(dir, base string) bool {
 			base != "allowed_signers" && !strings.Contains(dir, "/config.d/")
 	case strings.Contains(dir, "/.gnupg/"):
 		return path.Ext(base) != ".conf"
-	case strings.Contains(dir, "/.secrets/"), strings.HasSuffix(dir, "/run/secrets/"), strings.Contains(dir, "/.password-store/"),
+	case strings.Contains(dir, "/.secrets/"), strings.HasSuffix(dir, "/run/secrets/"),
 		strings.HasSuffix(dir, "/.aws/sso/cache/"), strings.HasSuffix(dir, "/library/keychains/"):
 		return base != ".gitignore" && base != ".gitkeep"
 	case strings.HasSuffix(dir, "/secrets/") && path.Ext(base) == ".txt":
