@@ -3,6 +3,8 @@ package secret
 import (
 	"iter"
 	"strings"
+	"sync"
+	"unicode/utf8"
 )
 
 // A span is where a secret lies in a text, and what to call it.
@@ -41,6 +43,9 @@ func search(text string, layer int, find func(text string, decoded bool) []span)
 	try := func(decode func(*decoding)) {
 		var d decoding
 		decode(&d)
+		if string(d.text) == text {
+			return
+		}
 		inner := search(string(d.text), layer+1, find)
 		if len(inner) == 0 {
 			return
@@ -54,18 +59,20 @@ func search(text string, layer int, find func(text string, decoded bool) []span)
 	if strings.ContainsAny(text, `%\`) {
 		try(func(d *decoding) { d.unescape(text) })
 	}
-	try(func(d *decoding) { d.unpack(text, base64Digit, 6, 4) })
-	try(func(d *decoding) { d.unpack(text, hexDigit, 4, 2) })
+	try(func(d *decoding) { d.unpack(text, base64Alphabet()) })
+	try(func(d *decoding) { d.unpack(text, hexAlphabet()) })
 	return found
 }
 
 // unescape undoes percent-encoding, and the backslash before a quote or a slash.
 func (d *decoding) unescape(text string) {
+	hex := &hexAlphabet().digits
+	d.text = make([]byte, 0, len(text))
 	for i := 0; i < len(text); {
 		c, width := text[i], 1
 		switch {
-		case c == '%' && i+2 < len(text) && hexDigit(text[i+1]) >= 0 && hexDigit(text[i+2]) >= 0:
-			c, width = byte(hexDigit(text[i+1])<<4|hexDigit(text[i+2])), 3
+		case c == '%' && i+2 < len(text) && hex[text[i+1]] >= 0 && hex[text[i+2]] >= 0:
+			c, width = byte(hex[text[i+1]])<<4|byte(hex[text[i+2]]), 3
 		case c == '\\' && i+1 < len(text) && !isAlnum(text[i+1]):
 			c, width = text[i+1], 2
 		}
@@ -74,61 +81,83 @@ func (d *decoding) unescape(text string) {
 	}
 }
 
-// unpack decodes each run of digits that carry so many bits each. A run may
-// begin with other text, so it is decoded from each place in the first group.
-func (d *decoding) unpack(text string, digit func(byte) int, bits, group int) {
+// An alphabet spells bytes in digits of so many bits, with so many digits to a group.
+type alphabet struct {
+	digits      [256]int8 // -1 for a character that is none
+	bits, group int
+}
+
+func newAlphabet(bits, group int, spellings ...string) *alphabet {
+	a := &alphabet{bits: bits, group: group}
+	for c := range a.digits {
+		a.digits[c] = -1
+	}
+	for _, spelling := range spellings {
+		for value := range len(spelling) {
+			a.digits[spelling[value]] = int8(value)
+		}
+	}
+	return a
+}
+
+const alphanumerics = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+
+var (
+	base64Alphabet = sync.OnceValue(func() *alphabet { return newAlphabet(6, 4, alphanumerics+"+/", alphanumerics+"-_") })
+	hexAlphabet    = sync.OnceValue(func() *alphabet { return newAlphabet(4, 2, "0123456789abcdef", "0123456789ABCDEF") })
+)
+
+// unpack decodes each run of digits. A run may begin with other text, so it is
+// decoded from each place in the first group.
+func (d *decoding) unpack(text string, a *alphabet) {
 	for start := 0; start < len(text); {
 		end := start
-		for end < len(text) && (digit(text[end]) >= 0 || wraps(text, start, end)) {
+		for end < len(text) && (a.digits[text[end]] >= 0 || wraps(text, start, end)) {
 			end++
 		}
-		for skip := 0; skip < group && (end-start-skip)*bits >= minAdded*8; skip++ {
-			held, count := 0, 0
-			for i := start + skip; i < end; i++ {
-				if value := digit(text[i]); value >= 0 {
-					held, count = (held<<bits|value)&0xffff, count+bits
-				}
-				if count >= 8 {
-					count -= 8
-					d.put(byte(held>>count), i-1, min(i+2, end))
-				}
-			}
-			d.put(0, end, end)
+		for skip := 0; skip < a.group && (end-start-skip)*a.bits >= minAdded*8; skip++ {
+			d.unpackRun(text[:end], start+skip, a)
 		}
 		start = end + 1
 	}
 }
 
+// unpackRun decodes text from start on, and keeps the result if it could hold a secret.
+func (d *decoding) unpackRun(text string, start int, a *alphabet) {
+	mark, held, count := len(d.text), 0, 0
+	for i := start; i < len(text); i++ {
+		if value := a.digits[text[i]]; value >= 0 {
+			held, count = (held<<a.bits|int(value))&0xffff, count+a.bits
+		}
+		if count >= 8 {
+			count -= 8
+			d.put(byte(held>>count), i-1, min(i+2, len(text)))
+		}
+	}
+	if holdsText(d.text[mark:]) {
+		d.put(0, len(text), len(text))
+	} else {
+		d.text, d.source = d.text[:mark], d.source[:min(mark, len(d.source))]
+	}
+}
+
+// holdsText reports whether data has a stretch of text as long as a secret. Most words decode to noise.
+func holdsText(data []byte) bool {
+	for stretch := 0; len(data) > 0; {
+		r, size := utf8.DecodeRune(data)
+		if stretch += size; r < ' ' && r != '\n' || r == utf8.RuneError {
+			stretch = 0
+		} else if stretch >= minAdded {
+			return true
+		}
+		data = data[size:]
+	}
+	return false
+}
+
 // wraps reports whether text[i] is a line break such as base64(1) puts into a long run.
 func wraps(text string, start, i int) bool {
 	return i-start >= 60 && (text[i] == '\n' || text[i] == '\r')
-}
-
-func hexDigit(c byte) int {
-	switch {
-	case c >= '0' && c <= '9':
-		return int(c - '0')
-	case c|0x20 >= 'a' && c|0x20 <= 'f':
-		return int(c|0x20-'a') + 10
-	}
-	return -1
-}
-
-// base64Digit accepts the standard alphabet and the one for URLs.
-func base64Digit(c byte) int {
-	switch {
-	case c >= 'A' && c <= 'Z':
-		return int(c - 'A')
-	case c >= 'a' && c <= 'z':
-		return int(c-'a') + 26
-	case c >= '0' && c <= '9':
-		return int(c-'0') + 52
-	case c == '+' || c == '-':
-		return 62
-	case c == '/' || c == '_':
-		return 63
-	}
-	return -1
 }
 
 // occurrences yields each index of part in text, without overlaps.

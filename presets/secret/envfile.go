@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"io"
 	"iter"
 	"net/url"
 	"os"
@@ -65,28 +64,6 @@ func isForeignFolder(name string) bool {
 		return true
 	}
 	return name[0] == '.' && name != ".devcontainer"
-}
-
-// readRegular returns the first limit bytes of a regular file, and nothing for
-// any other kind: the agent can put a FIFO where a file is expected.
-func readRegular(root *os.Root, name string, limit int64) ([]byte, unix.Stat_t) {
-	var stat unix.Stat_t
-	f, err := root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, stat
-	}
-	defer f.Close()
-	fd := int(f.Fd())
-	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
-		return nil, stat
-	}
-	data := make([]byte, min(stat.Size, limit))
-	n, _ := io.ReadFull(f, data)
-	// The times must be those after the read, or a write in between would pass for old.
-	if unix.Fstat(fd, &stat) != nil {
-		return nil, stat
-	}
-	return data[:n], stat
 }
 
 // envSecrets yields the name and value of each secret in a .env file.

@@ -1,6 +1,11 @@
 package secret
 
-import "strings"
+import (
+	"math/bits"
+	"slices"
+	"strings"
+	"sync"
+)
 
 // A format is a kind of key that its issuer made recognisable: a prefix, then
 // between min and max letters, digits and characters of extra.
@@ -11,7 +16,7 @@ type format struct {
 	extra    string
 }
 
-// Left out on purpose: JSON web tokens and bare hex or base64 strings, which
+// There is room for 64. Left out on purpose: JSON web tokens and bare hex or base64 strings, which
 // signed download links, checksums and lock files are full of.
 var formats = [...]format{
 	{"an Anthropic key", "sk-ant-", 32, 200, "-_"},
@@ -55,22 +60,43 @@ var formats = [...]format{
 	{"an age key", "AGE-SECRET-KEY-1", 58, 58, ""},
 }
 
+// openings has a bit for each format whose prefix has a given byte in a given
+// place, so that one pass over a text serves all formats.
+var openings = sync.OnceValue(func() *[3][256]uint64 {
+	var table [3][256]uint64
+	for i := range formats {
+		for place := range table {
+			table[place][formats[i].prefix[place]] |= 1 << i
+		}
+	}
+	return &table
+})
+
 // findFormats appends the well-known keys in text. With glued set, a key counts
 // even in the middle of a word, as it may be after decoding.
 func findFormats(found []span, text string, glued bool) []span {
-	for i := range formats {
-		f := &formats[i]
-		for start := range occurrences(text, f.prefix) {
-			from := start + len(f.prefix)
-			end := from + runLength(text[from:], f.extra, f.max+1)
-			body := text[from:end]
-			if len(body) >= f.min && len(body) <= f.max && (glued || startsWord(text[:start])) &&
-				looksRandom(body) && !signsURL(text[:start]) {
-				found = append(found, span{start, end, f.name})
+	table := openings()
+	for start := range len(text) - 2 {
+		for set := table[0][text[start]] & table[1][text[start+1]] & table[2][text[start+2]]; set != 0; set &= set - 1 {
+			f := &formats[bits.TrailingZeros64(set)]
+			if n := f.match(text[start:]); n > 0 && (glued || startsWord(text[:start])) && !signsURL(text[:start]) {
+				found = append(found, span{start, start + n, f.name})
 			}
 		}
 	}
 	return findPrivateKeys(found, text)
+}
+
+// match returns the length of the key that text starts with, or 0.
+func (f *format) match(text string) int {
+	rest, ok := strings.CutPrefix(text, f.prefix)
+	if !ok {
+		return 0
+	}
+	if n := runLength(rest, f.extra, f.max+1); n >= f.min && n <= f.max && looksRandom(rest[:n]) {
+		return len(f.prefix) + n
+	}
+	return 0
 }
 
 // findPrivateKeys appends PEM blocks that have key material after the header.
@@ -144,21 +170,19 @@ func looksRandom(body string) bool {
 		}
 	}
 	words := strings.Trim(body, "abcdefghijklmnopqrstuvwxyz-_./") == ""
-	return distinct >= 8 && steps*3 < len(body)*2 && !words && !isPlaceholder(body)
+	return distinct >= 8 && steps*3 < len(body)*2 && !words && !isPlaceholder(body) &&
+		!hasMark(body, "example", "-here", "dummy-", "fake-", "notreal", "not-a-real", "...")
 }
 
 // isPlaceholder reports whether value stands where a secret is still to be filled in.
-// The marks are long, or hold a separator, so that random keys do not meet them by chance.
 func isPlaceholder(value string) bool {
-	lower := strings.ReplaceAll(strings.ToLower(value), "_", "-")
-	for _, mark := range [...]string{
-		"example", "placeholder", "redacted", "changeme", "change-me", "change-this", "replaceme", "replace-me", "replace-with",
-		"your-", "yourkey", "yourtoken", "yourapi", "yoursecret", "yourpassword", "-here", "dummy-", "fake-", "notreal", "not-a-real",
-		"xxxxxx", "******", "...", "…",
-	} {
-		if strings.Contains(lower, mark) {
-			return true
-		}
-	}
-	return strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">") || strings.HasPrefix(value, "{{")
+	return strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">") || strings.HasPrefix(value, "{{") ||
+		hasMark(value, "placeholder", "redacted", "changeme", "change-me", "change-this", "replaceme", "replace-me", "replace-with",
+			"your-", "yourkey", "yourtoken", "yourapi", "yoursecret", "yourpassword", "xxxxxx", "******")
+}
+
+// hasMark ignores case, and takes _ for -. A mark is long or holds a separator, so that a random key rarely meets one.
+func hasMark(value string, marks ...string) bool {
+	value = strings.ReplaceAll(strings.ToLower(value), "_", "-")
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(value, mark) })
 }

@@ -1,15 +1,13 @@
 package secret
 
 import (
-	"bytes"
-	"crypto/sha1" //nolint:gosec // git names blobs by SHA-1
-	"crypto/sha256"
-	"encoding/binary"
+	"io"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
+
+	"guard/internal/undo/gitfile"
 )
 
 const (
@@ -28,7 +26,7 @@ type tracked struct {
 	// Set by pin.
 	since    time.Time
 	workTree string
-	index    []byte
+	index    string
 }
 
 func (t *tracked) pinned() bool { return !t.since.IsZero() }
@@ -46,7 +44,7 @@ func (t *tracked) unchanged(changed time.Time) bool { return !t.pinned() || chan
 
 func (t *tracked) holds(value string) bool {
 	workTree, index := t.workTree, t.index
-	if index == nil {
+	if index == "" {
 		var changed time.Time
 		if workTree, index, changed = readIndex(t.project); !t.unchanged(changed) {
 			return false
@@ -57,14 +55,10 @@ func (t *tracked) holds(value string) bool {
 		return false
 	}
 	defer root.Close()
-	entries, ok := parseIndex(index, sha1.Size)
-	if !ok {
-		entries, _ = parseIndex(index, sha256.Size)
-	}
-	for _, e := range entries {
-		data, stat := readRegular(root, e.name, maxTrackedSize)
-		if bytes.Contains(data, []byte(value)) && !isLink(root, e.name) &&
-			(t.unchanged(time.Unix(stat.Ctim.Unix())) || isBlob(data, e.id)) {
+	parsed, _ := gitfile.ParseIndex(index)
+	for _, e := range parsed.Entries {
+		data, changed := readRegular(root, e.Name, maxTrackedSize)
+		if strings.Contains(data, value) && !isLink(root, e.Name) && (t.unchanged(changed) || isBlob(data, e.ID())) {
 			return true
 		}
 	}
@@ -73,7 +67,7 @@ func (t *tracked) holds(value string) bool {
 
 // isLink guards against a tracked name that now leads to the .env file itself.
 func isLink(root *os.Root, name string) bool {
-	for ; name != "."; name = filepath.Dir(name) {
+	for ; name != "." && name != "/"; name = filepath.Dir(name) {
 		if info, err := root.Lstat(name); err != nil || info.Mode()&os.ModeSymlink != 0 {
 			return true
 		}
@@ -81,98 +75,27 @@ func isLink(root *os.Root, name string) bool {
 	return false
 }
 
-func isBlob(data, id []byte) bool {
-	object := append([]byte("blob "+strconv.Itoa(len(data))+"\x00"), data...)
-	short, long := sha1.Sum(object), sha256.Sum256(object) //nolint:gosec // see the import
-	return bytes.Equal(id, short[:]) || bytes.Equal(id, long[:])
+func isBlob(data, id string) bool {
+	sum := gitfile.BlobHash(len(id), int64(len(data)))
+	_, _ = io.WriteString(sum, data) // a hash takes any bytes
+	return string(sum.Sum(nil)) == id
 }
 
 // readIndex finds the repository at or above dir, and reads its index.
-func readIndex(dir string) (workTree string, index []byte, changed time.Time) {
+func readIndex(dir string) (workTree, index string, changed time.Time) {
 	for {
 		gitDir := filepath.Join(dir, ".git")
 		if _, err := os.Lstat(gitDir); err == nil {
 			pointer, _ := readIn(dir, ".git", 4096)
-			if target, ok := strings.CutPrefix(strings.TrimSpace(string(pointer)), "gitdir: "); ok {
-				if gitDir = target; !filepath.IsAbs(target) {
-					gitDir = filepath.Join(dir, target)
-				}
+			if target := gitfile.Target(dir, pointer); target != "" {
+				gitDir = target
 			}
 			index, changed = readIn(gitDir, "index", maxIndexSize)
 			return dir, index, changed
 		}
 		if dir == filepath.Dir(dir) {
-			return "", nil, changed
+			return "", "", changed
 		}
 		dir = filepath.Dir(dir)
 	}
-}
-
-// readIn reads a regular file below dir, and says when it last changed.
-func readIn(dir, name string, limit int64) ([]byte, time.Time) {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, time.Time{}
-	}
-	defer root.Close()
-	data, stat := readRegular(root, name, limit)
-	return data, time.Unix(stat.Ctim.Unix())
-}
-
-type indexEntry struct {
-	name string
-	id   []byte
-}
-
-// parseIndex lists the entries of an index of version 2, 3 or 4; see
-// gitformat-index(5). The file does not state the size of its ids, but with the
-// wrong one the names do not have their stated lengths.
-func parseIndex(data []byte, idSize int) (entries []indexEntry, ok bool) {
-	const statSize, extendedFlag, lengthMask = 40, 0x4000, 0xfff
-	if len(data) < 12 || string(data[:4]) != "DIRC" {
-		return nil, false
-	}
-	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
-	data = data[12:]
-	previous := ""
-	for range count {
-		at := statSize + idSize + 2
-		if len(data) < at+2 {
-			return nil, false
-		}
-		flags := binary.BigEndian.Uint16(data[at-2:])
-		if flags&extendedFlag != 0 {
-			at += 2
-		}
-		name := ""
-		if version == 4 { // names are stored as changes to the one before
-			drop, size := offsetVarint(data[at:])
-			if drop > len(previous) {
-				return nil, false
-			}
-			name, at = previous[:len(previous)-drop], at+size
-		}
-		length := bytes.IndexByte(data[at:], 0)
-		if length < 0 || len(name)+length != int(flags&lengthMask) {
-			return nil, false
-		}
-		previous = name + string(data[at:at+length])
-		entries = append(entries, indexEntry{previous, data[statSize : statSize+idSize]})
-		if at += length + 1; version != 4 {
-			at = (at + 7) &^ 7
-		}
-		data = data[min(at, len(data)):]
-	}
-	return entries, true
-}
-
-// offsetVarint reads git's variable-length integer, as far as a path's length needs.
-func offsetVarint(data []byte) (n, size int) {
-	for i, c := range data[:min(len(data), 3)] {
-		if n, size = n|int(c&0x7f), i+1; c&0x80 == 0 {
-			break
-		}
-		n = (n + 1) << 7
-	}
-	return n, size
 }

@@ -107,10 +107,11 @@ func (v *Values) spans(text string) []span {
 }
 
 func (k *value) find(found []span, text string) []span {
-	if strings.Contains(k.text, " ") && !strings.Contains(k.text, "+") {
-		text = strings.ReplaceAll(text, "+", " ") // as a query spells a space
+	wanted := k.text
+	if strings.Contains(wanted, " ") { // which a query spells +
+		text, wanted = strings.ReplaceAll(text, "+", " "), strings.ReplaceAll(wanted, "+", " ")
 	}
-	for at := range occurrences(text, k.text) {
+	for at := range occurrences(text, wanted) {
 		if !k.secret() {
 			break
 		}
@@ -145,7 +146,7 @@ func (v *Values) readEnvFiles() {
 	v.files = v.files[:min(len(v.files), maxEnvFiles)]
 	for _, file := range v.files {
 		data, _ := readIn(v.project, file, maxEnvSize)
-		for name, text := range envSecrets(string(data)) {
+		for name, text := range envSecrets(data) {
 			if len(v.known) < maxValues && !slices.ContainsFunc(v.known, func(k *value) bool { return k.text == text }) {
 				secret := sync.OnceValue(func() bool { return !v.tracked.holds(text) })
 				v.known = append(v.known, &value{name + " from " + file, text, secret})

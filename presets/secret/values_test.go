@@ -18,10 +18,9 @@ const password = "q7Zr/Lm2+vK9 w&4T"
 
 // Keys are made here, so that the source holds none for other scanners to trip on.
 func random(r *rand.Rand, n int) string {
-	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 	out := make([]byte, n)
 	for i := range out {
-		out[i] = alphabet[r.IntN(len(alphabet))]
+		out[i] = alphanumerics[r.IntN(len(alphanumerics))]
 	}
 	return string(out)
 }
@@ -178,11 +177,9 @@ func TestPinnedValuesStaySecret(t *testing.T) {
 
 func FuzzUntrustedBytes(f *testing.F) {
 	f.Add("A_TOKEN=\"a\\\"b\"\nU=a://u:p@h " + url.QueryEscape(password))
-	f.Add("DIRC\x00\x00\x00\x04\x00\x00\x00\x01" + strings.Repeat("\x00", 61) + "\x01\x00a\x00")
 	v := new(Values)
 	v.Add("DB", password)
 	f.Fuzz(func(t *testing.T, text string) {
-		parseIndex([]byte(text), 20)
 		for _, value := range envSecrets(text) {
 			if len(value) < minFound {
 				t.Errorf("%q is too short", value)
