@@ -1,11 +1,12 @@
 package launcher
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -21,7 +22,9 @@ type job struct {
 	box sandbox.Box
 	tty *os.File // the controlling terminal, or nil
 	// holder is the process group inside that wants the terminal whenever guard is in the foreground.
-	holder int
+	holder  int
+	lent    bool // the terminal is inside now
+	signals chan os.Signal
 }
 
 type change struct {
@@ -31,31 +34,28 @@ type change struct {
 
 // supervise starts the command and follows it to its end.
 func supervise(r *run.Run, spec sandbox.Spec) (syscall.WaitStatus, error) {
-	j := &job{box: r.Box}
+	j := &job{box: r.Box, signals: make(chan os.Signal, 16)}
 	if tty, err := os.OpenFile("/dev/tty", os.O_RDWR|syscall.O_NONBLOCK, 0); err == nil {
 		defer tty.Close()
 		j.tty = tty
 	}
 	// In a pipeline another member may be using the terminal, so there the command gets it only when it asks.
 	interactive := isControlling(os.Stdin) && isControlling(os.Stdout)
-	if interactive && j.foreground() == syscall.Getpgrp() {
+	if j.lent = interactive && j.inForeground(); j.lent {
 		spec.Terminal = j.tty
 	}
+	defer j.takeTerminal()
 
-	signals := make(chan os.Signal, 16)
 	for _, s := range []os.Signal{
 		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT,
 	} {
 		if !signal.Ignored(s) { // as under nohup
-			signal.Notify(signals, s)
+			signal.Notify(j.signals, s)
 		}
 	}
 	err := j.box.Start(spec)
 	for _, f := range spec.Files {
 		_ = f.Close() // the command has its own copy
-	}
-	if spec.Terminal != nil {
-		defer func() { j.setForeground(syscall.Getpgrp()) }()
 	}
 	if failed, ok := errors.AsType[*sandbox.ExecError](err); ok {
 		return 0, cannotRun(spec.Argv[0], failed.Err)
@@ -66,24 +66,31 @@ func supervise(r *run.Run, spec sandbox.Spec) (syscall.WaitStatus, error) {
 		j.holder = j.box.Group()
 	}
 
-	changes := make(chan change)
-	go func() {
-		for c := (change{status: 0x7f}); c.err == nil && !c.status.Exited() && !c.status.Signaled(); changes <- c {
-			c.status, c.err = j.box.Wait()
-		}
-	}()
+	return j.follow(r.Ended)
+}
+
+func (j *job) follow(ended <-chan error) (syscall.WaitStatus, error) {
+	changes := make(chan change, 1)
+	wait := func() {
+		status, err := j.box.Wait()
+		changes <- change{status, err}
+	}
+	go wait()
 	for {
 		select {
-		case reason := <-r.Ended:
+		case reason := <-ended:
 			return 0, reason
-		case s := <-signals:
+		case s := <-j.signals:
 			j.forward(s.(syscall.Signal))
 		case c := <-changes:
-			if c.err != nil || c.status.Exited() || c.status.Signaled() {
-				j.end(c.status)
+			if c.err != nil || c.status.Exited() {
 				return c.status, c.err
+			} else if c.status.Signaled() {
+				j.relay(c.status.Signal())
+				return c.status, nil
 			}
 			j.stopped(syscall.Signal(c.status >> 8 & 0xff))
+			go wait()
 		}
 	}
 }
@@ -102,71 +109,62 @@ func (j *job) forward(s syscall.Signal) {
 }
 
 func (j *job) stopped(s syscall.Signal) {
-	mine := syscall.Getpgrp()
-	if (s == unix.SIGTTIN || s == unix.SIGTTOU) && j.foreground() == mine {
+	switch {
+	case (s == unix.SIGTTIN || s == unix.SIGTTOU) && j.inForeground():
 		j.holder = j.box.Group()
-		j.resume()
-		return
+	case s == unix.SIGSTOP && j.tty == nil:
+		return // no shell is there to continue guard, and whoever stopped the command will see to it
+	default:
+		j.relay(s)
 	}
-	target := os.Getpid()
-	if j.inside(j.foreground()) {
-		// Without guard, the key press would have stopped the whole job.
-		j.holder, target = j.foreground(), 0
-		j.setForeground(mine)
-	}
-	if target == 0 {
-		signal.Ignore(unix.SIGTSTP)
-		_ = syscall.Kill(0, unix.SIGTSTP)
-	}
-	if s == unix.SIGSTOP && j.tty == nil {
-		return // whoever stopped it from inside will continue it from there
-	}
-	stopSelf()
 	j.resume()
 }
 
-// stopSelf returns when guard is continued, or at once if no shell is there to continue it.
-// Go cannot give a caught SIGTSTP its default action back, but SIGTTIN has the same one.
-func stopSelf() {
-	_ = raise(unix.SIGTTIN)
+// relay has guard meet the signal that the command met. It returns when a stopped guard is continued.
+func (j *job) relay(s syscall.Signal) {
+	if j.takeTerminal() && (s == unix.SIGTSTP || s == unix.SIGINT || s == unix.SIGQUIT) {
+		// Without guard, the key press would also have reached a script that started it.
+		signal.Ignore(s)
+		_ = syscall.Kill(0, s)
+	}
+	if s == unix.SIGTSTP || s == unix.SIGSTOP || s == unix.SIGTTIN || s == unix.SIGTTOU {
+		Raise(s)
+		signal.Notify(j.signals, unix.SIGTSTP)
+	}
 }
 
 func (j *job) resume() {
-	if j.holder != 0 && j.foreground() == syscall.Getpgrp() {
+	if j.holder != 0 && j.inForeground() {
 		j.setForeground(j.holder)
-		_ = syscall.Kill(-j.holder, unix.SIGCONT)
 	}
-	_ = syscall.Kill(-j.box.Group(), unix.SIGCONT)
-	_ = j.box.Signal(unix.SIGCONT)
+	j.lent = j.holder != 0 && j.foreground() == j.holder
+	for _, group := range slices.Compact([]int{j.box.Group(), cmp.Or(j.holder, j.box.Group())}) {
+		_ = syscall.Kill(-group, unix.SIGCONT)
+	}
 }
 
-// end takes the terminal back. If Ctrl-C ended the command, a script that started guard hears of it too.
-func (j *job) end(status syscall.WaitStatus) {
-	if !j.inside(j.foreground()) {
-		return
+// takeTerminal takes back a terminal that was lent, and reports whether it was.
+func (j *job) takeTerminal() bool {
+	if !j.lent {
+		return false
 	}
+	j.holder, j.lent = j.foreground(), false
 	j.setForeground(syscall.Getpgrp())
-	if s := status.Signal(); status.Signaled() && (s == unix.SIGINT || s == unix.SIGQUIT) {
-		_ = syscall.Kill(0, s)
-		time.Sleep(time.Millisecond)
-	}
+	return true
 }
 
-// inside reports whether the terminal's foreground group is one that the command was given or made.
-func (j *job) inside(group int) bool {
-	return j.holder != 0 && group > 0 && group != syscall.Getpgrp()
-}
+func (j *job) inForeground() bool { return j.foreground() == syscall.Getpgrp() }
 
 func (j *job) foreground() int {
 	if j.tty == nil {
 		return 0
 	}
 	group, _ := unix.IoctlGetInt(int(j.tty.Fd()), unix.TIOCGPGRP)
-	return group
+	return int(int32(group))
 }
 
 func (j *job) setForeground(group int) {
-	signal.Ignore(unix.SIGTTOU) // or this call would stop guard, which is in the background
+	signal.Ignore(unix.SIGTTOU) // or this call would stop guard when it is in the background
 	_ = unix.IoctlSetPointerInt(int(j.tty.Fd()), unix.TIOCSPGRP, group)
 }
 
@@ -175,4 +173,9 @@ func isControlling(f *os.File) bool {
 	return err == nil
 }
 
-func raise(s syscall.Signal) error { return syscall.Kill(os.Getpid(), s) }
+// Raise has a signal take its default action on guard, which Go's runtime would not allow for most.
+func Raise(s syscall.Signal) {
+	signal.Ignore(s)
+	_ = syscall.Setrlimit(unix.RLIMIT_CORE, &syscall.Rlimit{}) // a dump of the supervisor would hold secrets
+	raiseDefault(s)
+}

@@ -144,6 +144,9 @@ func newRun(opts Options, policy *presets.Policy, path string, box sandbox.Box) 
 			r.Say("left out %s: %s", note.Entry, note.Reason)
 		}
 	}
+	if root := policy.Repo.WorkTree; root != "" && !policy.Writable(root) {
+		r.Say("the repository outside this folder is read-only; to change that, add --allow %s", hint.Word(root))
+	}
 	return r, offerGuard(r)
 }
 

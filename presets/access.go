@@ -49,10 +49,14 @@ type PathPolicy struct {
 
 // Within is the function of that name, minding FoldCase.
 func (p *Policy) Within(path, dir string) bool {
+	return Within(p.fold(path), p.fold(dir))
+}
+
+func (p *Policy) fold(path string) string {
 	if p.FoldCase {
-		return Within(strings.ToLower(path), strings.ToLower(dir))
+		return strings.ToLower(path)
 	}
-	return Within(path, dir)
+	return path
 }
 
 // Access says what may be done with a clean, absolute path whose symlinks are resolved (see Real).
@@ -123,7 +127,7 @@ func (p *Policy) LimitOn(path string) (PathRule, bool) {
 func (p *Policy) Tree() []PathRule {
 	rules := slices.Clone(p.Paths)
 	// With the slash added, a folder's children sort before its siblings.
-	slices.SortStableFunc(rules, func(a, b PathRule) int { return cmp.Compare(a.Path+"/", b.Path+"/") })
+	slices.SortStableFunc(rules, func(a, b PathRule) int { return cmp.Compare(p.fold(a.Path)+"/", p.fold(b.Path)+"/") })
 	var tree, parents []PathRule
 	for _, rule := range rules {
 		for len(parents) > 0 && !p.Within(rule.Path, parents[len(parents)-1].Path) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -141,6 +142,8 @@ func (r *resolver) lookup(name string) string {
 	switch name {
 	case "GUARD_CACHE":
 		return r.Dirs.ProjectCache
+	case "GUARD_KEY":
+		return filepath.Base(r.Dirs.ProjectCache)
 	case "GUARD_PROJECT":
 		return r.Project
 	}

@@ -3,6 +3,7 @@ package presets
 import (
 	"errors"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -84,6 +85,9 @@ func (r *resolver) locate(path Path, from string) (followed, bool) {
 	}
 	if !filepath.IsAbs(text) {
 		text = r.Project + "/" + text
+	}
+	if from == r.OS && r.OS != runtime.GOOS { // another system's places cannot be looked up here
+		return followed{path: filepath.Clean(text), exists: true}, true
 	}
 	return r.linker.follow(text), true
 }

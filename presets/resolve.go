@@ -45,7 +45,9 @@ func Resolve(req Request) (*Policy, error) {
 	if err := r.use(Name{Name: "base"}, Name{Name: r.OS}, Name{Name: "toolchains"}); err != nil {
 		return nil, err
 	}
-	r.grantToolchains()
+	if r.OS == runtime.GOOS {
+		r.grantToolchains()
+	}
 	r.grantProject()
 	if err := r.use(r.chosen(req.Presets)...); err != nil {
 		return nil, err

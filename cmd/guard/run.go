@@ -112,7 +112,7 @@ func exitAs(status syscall.WaitStatus, err error) error {
 		return err
 	}
 	if status.Signaled() {
-		launcher.DieOf(status.Signal())
+		launcher.Raise(status.Signal())
 		return exitStatus(128 + status.Signal())
 	}
 	return exitStatus(status.ExitStatus())
