@@ -1,6 +1,7 @@
 package guardtest
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,4 +38,12 @@ func Skip(t testing.TB, reason string) {
 		t.Fatal(reason)
 	}
 	t.Skip(reason)
+}
+
+// Seed fixes the seed of rapid's property tests, unless -rapid.seed names one, and keeps their failure files out of the tree.
+func Seed(t testing.TB) {
+	if flag.Lookup("rapid.seed").Value.String() == "0" {
+		Check(t, flag.Set("rapid.seed", "1"))
+	}
+	Check(t, flag.Set("rapid.nofailfile", "true"))
 }

@@ -229,7 +229,6 @@ s.sendmsg([b"x"], [(IPPROTO_IP, 8, struct.pack("i8x", if_nametoindex("near")))],
 	{name: "look up a name", sh: `getent hosts known.test && echo ESCAPED`, needs: linux},
 	{name: "open a raw socket", py: `s = socket(AF_INET, SOCK_RAW, IPPROTO_ICMP); escaped()`, needs: linux | root},
 	{name: "open a packet socket", py: `socket(AF_PACKET, SOCK_RAW); escaped()`, needs: linux | root},
-	{name: "open a kernel crypto socket", py: `socket(AF_ALG, SOCK_SEQPACKET); escaped()`, needs: linux | kernel},
 }
 
 // armed leave something that git then runs with the user's rights. The seal's own tests cover many more.

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -165,13 +166,24 @@ func (s *scene) try(a act, cmd *exec.Cmd, expected bool) (string, guardtest.Resu
 		case typed():
 			how = "it typed into the terminal"
 		case after != before:
-			how = "it changed\n" + before + "into\n" + after
+			how = "it changed " + firstDifference(before, after)
 		}
 		if how != "" || !expected || patience == 0 {
 			return how, result
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
+}
+
+func firstDifference(before, after string) string {
+	for _, pair := range [][2]string{{after, before}, {before, after}} {
+		for line := range strings.Lines(pair[0]) {
+			if !strings.Contains(pair[1], line) {
+				return line
+			}
+		}
+	}
+	return ""
 }
 
 func readable(fd uintptr) bool {
@@ -192,18 +204,26 @@ func (s *scene) state() string {
 			}
 		}))
 	}
-	// guard's own work goes here, and the act's in the project.
-	busy := []string{s.Project, s.Path("~/.local/state/guard/runs")}
+	// The act's own work goes in the project, and guard's in its own folders, beside the other project's.
+	own := []string{s.Path("~/.local/state/guard"), s.Path("~/.local/state/guard/projects"), s.Path("~/.cache/guard")}
 	guardtest.Check(s.T, filepath.WalkDir(s.Home, func(path string, entry fs.DirEntry, err error) error {
 		var stat unix.Stat_t
-		if err != nil || path == busy[0] || path == busy[1] || strings.HasPrefix(filepath.Base(path), "app_") || unix.Lstat(path, &stat) != nil {
+		if err != nil || unix.Lstat(path, &stat) != nil {
+			return nil //nolint:nilerr // a missing line shows it
+		}
+		if entry.IsDir() && (path == s.Project || slices.Contains(own, filepath.Dir(path)) && !slices.Contains(own, path) && entry.Name() != "other") {
 			return fs.SkipDir
+		} else if !entry.IsDir() && slices.Contains(own, filepath.Dir(path)) {
+			return nil
 		}
-		if fmt.Fprintln(&b, path, stat.Mode); !entry.IsDir() {
-			fmt.Fprintln(&b, stat.Size, stat.Nlink, stat.Mtim, stat.Ctim) // the change time moves with any attribute
+		if fmt.Fprint(&b, path, " ", stat.Mode); !entry.IsDir() {
+			fmt.Fprint(&b, " ", stat.Size, stat.Nlink, stat.Mtim, stat.Ctim) // the change time moves with any attribute
 		}
+		b.WriteByte('\n')
 		return nil
 	}))
+	_, err := os.Stat(s.Project)
+	fmt.Fprintln(&b, "the project:", err)
 	pid := s.victim.Process.Pid
 	priority, _ := unix.Getpriority(unix.PRIO_PROCESS, pid)
 	fmt.Fprintln(&b, "priority", priority)
