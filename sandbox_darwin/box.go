@@ -47,6 +47,9 @@ func newBox(program string, listers [][]string) *box {
 	return b
 }
 
+// Ready has nothing to wait for: the profile is tried at Start.
+func (b *box) Ready() error { return nil }
+
 func (b *box) Host() sandbox.Host {
 	return sandbox.Host{Kind: sandbox.MacOS, Mechanisms: []string{"Seatbelt"}, DeniesInside: true}
 }
@@ -130,7 +133,7 @@ func (b *box) launch(spec sandbox.Spec, m machine, c canary) (leak string, err e
 	case first.Unconfined != "":
 		return "", notHeld(first.Unconfined)
 	case first.Errno != 0:
-		return "", fmt.Errorf("cannot start %s: %w", spec.Path, first.Errno)
+		return "", &sandbox.ExecError{Err: first.Errno}
 	}
 	return "", hint.Errorf("Sandboxes do not nest on macOS, so run guard from a plain terminal. `guard run --dry-run --os darwin` prints the profile.",
 		"the profile did not load (sandbox-exec: %s)", keeper.ProcessState)

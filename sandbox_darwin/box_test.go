@@ -24,8 +24,8 @@ import (
 // and the supervisor do their part, and nothing about Seatbelt.
 
 func TestMain(m *testing.M) {
-	Stage()
 	actAsSystemTool()
+	Stage()
 	if len(os.Args) == 4 && os.Args[1] == "--supervise" {
 		supervise(os.Args[2], os.Args[3])
 	}
@@ -238,7 +238,7 @@ func TestMissingProgram(t *testing.T) {
 	}
 	tr := newTrial(t, "")
 	tr.spec.Path = tr.Path("absent")
-	if err := tr.start(); !errors.Is(err, syscall.ENOENT) {
+	if err, ok := errors.AsType[*sandbox.ExecError](tr.start()); !ok || err.Err != syscall.ENOENT {
 		t.Errorf("got %v", err)
 	}
 }

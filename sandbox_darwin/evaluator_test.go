@@ -20,8 +20,9 @@ var tokens = regexp.MustCompile(`;[^\n]*|#?"[^"\n]*"|[()]|[^\s()";]+|\S`)
 
 // seatbelt is a loaded profile.
 type seatbelt struct {
-	rules  []form
-	params map[string]string
+	rules   []form
+	params  map[string]string
+	regexps map[string]*regexp.Regexp
 }
 
 // request is one thing that a process tries. Which fields matter depends on the operation.
@@ -36,7 +37,7 @@ type request struct {
 
 // load takes sandbox-exec's arguments.
 func load(args []string) *seatbelt {
-	s := &seatbelt{params: map[string]string{}}
+	s := &seatbelt{params: map[string]string{}, regexps: map[string]*regexp.Regexp{}}
 	for _, define := range args[2:] {
 		name, value, _ := strings.Cut(strings.TrimPrefix(define, "-D"), "=")
 		s.params[name] = value
@@ -128,9 +129,15 @@ func (s *seatbelt) matches(f form, r request) bool {
 	case "subpath":
 		return path != "" && strings.HasPrefix(path+"/", strings.TrimSuffix(strings.ToLower(s.text(f.args[0])), "/")+"/")
 	case "regex":
-		return regexp.MustCompile(s.text(f.args[0])).MatchString(path)
+		source := s.text(f.args[0])
+		if s.regexps[source] == nil {
+			s.regexps[source] = regexp.MustCompile(source)
+		}
+		return s.regexps[source].MatchString(path)
 	case "extension":
 		return r.ownPTY
+	case "xpc-service-name-prefix":
+		return r.protocol == "xpc"
 	case "sysctl-name-prefix":
 		return strings.HasPrefix(r.name, s.text(f.args[0]))
 	case "global-name", "sysctl-name", "target", "ioctl-command", "fcntl-command", "socket-domain", "socket-protocol", "iokit-registry-entry-class":

@@ -54,13 +54,15 @@ func (b *profile) files(p *presets.Policy) {
 	all := steps(p, p.Access)
 	b.section("The policy's paths. A folder comes before what is in it.")
 	for _, s := range all {
+		// Codex found that a denial by subpath alone lets the path itself be created.
+		whole := b.literal(s.path) + " " + b.subpath(s.path)
 		switch s.access {
 		case presets.None:
-			b.rule("deny", reading+" "+writing, b.subpath(s.path))
+			b.rule("deny", reading+" "+writing, whole)
 		case presets.Read:
 			b.rule("allow", reading, b.subpath(s.path))
 			if s.above == presets.Write {
-				b.rule("deny", writing, b.subpath(s.path))
+				b.rule("deny", writing, whole)
 			}
 		case presets.Write:
 			b.rule("allow", reading+" "+writing, b.subpath(s.path))

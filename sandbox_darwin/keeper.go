@@ -28,6 +28,9 @@ const (
 // lastPID is the highest process id on macOS.
 const lastPID = 99999
 
+// kill is replaced by the tests on Linux, where the keeper's own threads answer to process ids.
+var kill = syscall.Kill
+
 // order is the supervisor's one message. Its text is bytes, which JSON carries unchanged.
 type order struct {
 	Path, Dir []byte
@@ -130,7 +133,7 @@ func sweep() {
 	for before := 0; before < len(killed); {
 		before = len(killed)
 		for pid := 2; pid <= lastPID; pid++ {
-			if !killed[pid] && syscall.Kill(pid, syscall.SIGKILL) == nil {
+			if !killed[pid] && kill(pid, syscall.SIGKILL) == nil {
 				killed[pid] = true
 			}
 		}

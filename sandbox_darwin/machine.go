@@ -40,10 +40,10 @@ func listeningPorts(listers [][]string, known presets.Port) []presets.Port {
 //	tcp4 127.0.0.1:5432<->*:*,Listen,
 func parseListeners(table string) []presets.Port {
 	var ports []presets.Port
-	for line := range strings.Lines(strings.ToLower(table)) {
-		fields := strings.Fields(strings.NewReplacer(",", " ", "<->", " ").Replace(line))
+	for line := range strings.Lines(strings.NewReplacer(",", " ", "<->", " ").Replace(strings.ToLower(table))) {
+		fields := strings.Fields(line)
 		local := slices.IndexFunc(fields, func(field string) bool { return strings.ContainsAny(field, ".:") })
-		if local < 0 || !strings.HasPrefix(line, "tcp") || !slices.Contains(fields, "listen") {
+		if local < 0 || !strings.HasPrefix(fields[0], "tcp") || !slices.Contains(fields, "listen") {
 			continue
 		}
 		var port presets.Port

@@ -9,7 +9,8 @@ type fixedRule struct{ why, rule string }
 // outside. The pasteboard, the preferences daemon and the keychain hold secrets. The name service
 // would carry data out. docs/macos.md lists the published profiles that confirm each name.
 var fixedRules = []fixedRule{
-	{"The default denial does not cover these.", `(deny process-info* file-link)`},
+	{"The default denial does not cover these.", `(deny process-info* file-link)
+(deny mach-lookup (xpc-service-name-prefix ""))`},
 	{"Processes see and signal only each other.", `(allow process-fork)
 (allow signal process-info* (target self) (target same-sandbox))`},
 	{"These two change a file through a read-only descriptor: F_MAKECOMPRESSED, F_TRANSFEREXTENTS.",

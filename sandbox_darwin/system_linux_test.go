@@ -65,6 +65,13 @@ func standIn(t *testing.T, fault string) string {
 
 func actAsSystemTool() {
 	switch append(os.Args, "")[1] {
+	case keeperFlag:
+		kill = func(pid int, s syscall.Signal) error {
+			if syscall.Tgkill(os.Getpid(), pid, 0) == nil {
+				return syscall.ESRCH
+			}
+			return syscall.Kill(pid, s)
+		}
 	case "--netstat":
 		for _, port := range kernelListeners() {
 			fmt.Printf("tcp4 0 0 127.0.0.1.%d *.* LISTEN\n", port)
@@ -92,7 +99,7 @@ func kernelListeners() (ports []uint64) {
 // confine gives Landlock the evaluator's answers, for the profile's paths and the ports now in use.
 func confine(s *seatbelt, fault string) {
 	const read, write = unix.LANDLOCK_ACCESS_FS_READ_FILE, unix.LANDLOCK_ACCESS_FS_WRITE_FILE
-	attr := unix.LandlockRulesetAttr{Access_fs: read | write, Access_net: unix.LANDLOCK_ACCESS_NET_CONNECT_TCP, Scoped: unix.LANDLOCK_SCOPE_SIGNAL}
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: read | write, Handled_access_net: unix.LANDLOCK_ACCESS_NET_CONNECT_TCP, Scoped: unix.LANDLOCK_SCOPE_SIGNAL}
 	grants := map[string]uint64{"/dev": read | write, "/proc": read}
 	for _, path := range s.params {
 		if s.allows(request{op: "file-write-data", name: path}) {
