@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -69,7 +70,7 @@ func (b *box) Start(spec sandbox.Spec) error {
 		}
 		defer os.Remove(outside.Name())
 		defer outside.Close()
-		c.Outside = []byte(outside.Name())
+		c.Outside, c.Link = []byte(outside.Name()), []byte(filepath.Join(p.Dirs.Temp(), filepath.Base(outside.Name())))
 	}
 	before, beforePort, err := listen()
 	if err != nil {

@@ -12,8 +12,9 @@ import (
 
 // canary is what the keeper tries from inside, before it starts the command.
 type canary struct {
-	// Outside is a file that the supervisor has just written, and that the policy hides. It may be empty.
-	Outside []byte
+	// Outside is a file that the supervisor has just made, and that the policy hides.
+	// Link is a free name in a writable folder. Both are empty if files are not to be tried.
+	Outside, Link []byte
 	// Closed ports must be refused. Open, unless it is zero, must not be.
 	Closed []presets.Port
 	Open   presets.Port
@@ -26,6 +27,9 @@ func (c canary) checkConfined() error {
 	}
 	if len(c.Outside) == 0 {
 		return nil
+	}
+	if os.Link(string(c.Outside), string(c.Link)) == nil {
+		return errors.Join(errors.New("a file outside can be hard-linked"), os.Remove(string(c.Link)))
 	}
 	for _, try := range []struct {
 		flag int

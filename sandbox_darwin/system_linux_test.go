@@ -113,6 +113,8 @@ func confine(s *seatbelt, fault string) {
 		os.Exit(65)
 	case "signals":
 		attr.Scoped = 0
+	case "links":
+		attr.Handled_access_fs, grants = 0, nil
 	case "writes":
 		grants["/"] = write
 	case "reads":
@@ -150,7 +152,7 @@ func TestCanaryStopsTheLaunch(t *testing.T) {
 	}
 	for fault, want := range map[string]string{
 		"refuses": "did not load (sandbox-exec: exit status 65)", "signals": "can be signalled",
-		"writes": "can be written", "reads": "can be read", "connects": "is not closed",
+		"links": "can be hard-linked", "writes": "can be written", "reads": "can be read", "connects": "is not closed",
 	} {
 		tr := newTrial(t, "echo ran >&3")
 		tr.box.program = standIn(t, fault)
