@@ -78,6 +78,9 @@ func keep(orders io.Reader, reports *json.Encoder) error {
 	if err := o.Canary.checkPorts(); err != nil {
 		return reports.Encode(report{PortsLeak: err.Error()})
 	}
+	if err := keepDescriptors(); err != nil {
+		return err
+	}
 	pid, err := o.start()
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return reports.Encode(report{Errno: errno})
@@ -90,17 +93,23 @@ func keep(orders io.Reader, reports *json.Encoder) error {
 	return err
 }
 
-func (o *order) start() (int, error) {
-	// What the user's shell left open must not reach the command.
-	open, err := os.ReadDir("/dev/fd")
+// keepDescriptors keeps the pipes, and whatever the user's shell left open, from the command.
+func keepDescriptors() error {
+	dir, err := os.Open("/dev/fd")
 	if err != nil {
-		return 0, fmt.Errorf("the keeper cannot list its descriptors: %s", err.Error())
+		return err
 	}
-	for _, entry := range open {
-		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > 2 {
+	defer dir.Close()
+	names, err := dir.Readdirnames(0) // ReadDir may stat them, which fails for some on macOS
+	for _, name := range names {
+		if fd, err := strconv.Atoi(name); err == nil && fd > 2 {
 			syscall.CloseOnExec(fd)
 		}
 	}
+	return err
+}
+
+func (o *order) start() (int, error) {
 	files := []uintptr{0, 1, 2}
 	for i := range o.Files {
 		files = append(files, uintptr(firstFileFD+i))

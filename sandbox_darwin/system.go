@@ -23,6 +23,7 @@ var fixedRules = []fixedRule{
   (require-all (socket-domain AF_SYSTEM) (socket-protocol 2)))`},
 	{"Runtimes ask about sleep and power as they start.", `(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))`},
 	{"Devices that hold nothing, and descriptors that a process has already.", `(allow file-read*
+  (literal "/dev")
   (literal "/dev/random")
   (literal "/dev/urandom")
   (literal "/dev/autofs_nowait"))
