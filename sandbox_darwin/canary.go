@@ -50,7 +50,9 @@ func (c canary) checkConfined() error {
 func (c canary) checkPorts() error {
 	for _, port := range c.Closed {
 		n := int(port)
+		// Each of these addresses means this machine.
 		if !refused(syscall.AF_INET, loopback4(port)) ||
+			!refused(syscall.AF_INET, &syscall.SockaddrInet4{Port: n}) ||
 			!refused(syscall.AF_INET6, &syscall.SockaddrInet6{Port: n, Addr: [16]byte{15: 1}}) ||
 			!refused(syscall.AF_INET6, &syscall.SockaddrInet6{Port: n, Addr: [16]byte{10: 0xff, 0xff, 127, 0, 0, 1}}) {
 			return fmt.Errorf("port %d is not closed", port)
