@@ -15,8 +15,6 @@ type Project struct {
 	Dir  string
 	Repo presets.Repo
 	Dirs presets.Dirs
-	// OnlyScope leaves out all that a snapshot's scope does not name.
-	OnlyScope bool
 }
 
 // ProjectOf returns the project of a policy. Below a repository's root it is
@@ -56,6 +54,10 @@ func Stores(dirs presets.Dirs) []string {
 	}
 	return stores
 }
+
+// IsHome reports whether p is the home folder or above, which is no project.
+// A snapshot of it keeps only what its scope names.
+func (p Project) IsHome() bool { return presets.Within(p.Dirs.Home, p.Dir) }
 
 func (p Project) folders() []string {
 	if git := p.Repo.CommonDir; git != "" && !presets.Within(git, p.Dir) {

@@ -123,7 +123,7 @@ func (s *Store) scan(ctx context.Context, p Project, req Request, snap *Snapshot
 	}
 	scanner := scan.New(ctx, scan.Options{
 		Packs: s.Packs, Verified: time.Unix(0, last.Verified), WorkTree: p.Repo.WorkTree, GitDir: p.Repo.GitDir,
-		Skip: []string{p.Dirs.State, p.Dirs.Cache}, Scope: snap.Scope, OnlyScope: p.OnlyScope, Limits: limits, Enter: req.Enter,
+		Skip: []string{p.Dirs.State, p.Dirs.Cache}, Scope: snap.Scope, OnlyScope: p.IsHome(), Limits: limits, Enter: req.Enter,
 	})
 	defer scanner.Close()
 	if req.Progress != nil {

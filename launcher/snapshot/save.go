@@ -26,11 +26,8 @@ func Save(policy *presets.Policy, save wire.Save) (wire.Saved, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 	defer cancel()
 	project, redact := undo.ProjectOf(policy, false), secret.New(policy.Project).Redact
-	if presets.Within(policy.Dirs.Home, project.Dir) {
-		// An agent started in the home folder has no project. Only what it is about to destroy is worth a copy.
-		if project.OnlyScope = true; save.Prompt {
-			return wire.Saved{}, nil
-		}
+	if project.IsHome() && save.Prompt {
+		return wire.Saved{}, nil
 	}
 	snap, err := undo.Take(ctx, project, request(save, redact))
 	if snap == nil {

@@ -1,0 +1,224 @@
+package restore
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"guard/internal/gitconfig"
+	"guard/internal/undo"
+	"guard/internal/undo/gitfile"
+	"guard/internal/undo/tree"
+	"guard/presets"
+)
+
+// repo is one work tree of a snapshot with its git folder: the project's, a submodule's or a linked one.
+type repo struct {
+	*planner
+	workTree, gitDir, common string
+
+	// reverting says that the command put tracked files back here. direct says that it was aimed
+	// at this repository, not at one around it.
+	reverting, direct bool
+	// losing says that branches and stashes that are gone come back.
+	losing bool
+
+	// What planRefs finds out.
+	oldHead  string // the commit then, or ""
+	leftHead string // the commit at which the command left HEAD
+	sameHead bool   // HEAD will be at oldHead once the plan is applied
+	moved    bool   // the command moved HEAD, or reset it in place
+	opaque   bool   // the refs are in a format that is not read
+	revived  []string
+	rewound  map[string]bool
+	liveRefs tree.Paths
+
+	oldIndex, newIndex func() index
+	left, committed    func() files
+}
+
+// findRepos finds the git folders that lie in the snapshot. A .git file that points elsewhere is only a file.
+func (p *planner) findRepos(dotGits []string) {
+	add := func(workTree, gitDir string) {
+		if p.was(gitDir).Kind != tree.Dir || presets.Within(workTree, gitDir) ||
+			slices.ContainsFunc(p.repos, func(r *repo) bool { return r.gitDir == gitDir || r.workTree == workTree }) {
+			return
+		}
+		r := &repo{planner: p, workTree: workTree, gitDir: gitDir, common: gitfile.CommonDir(gitDir), rewound: map[string]bool{}}
+		if p.was(r.common).Kind != tree.Dir {
+			r.common = gitDir
+		}
+		r.oldIndex = sync.OnceValue(func() index { return parseIndex(p.oldText(gitDir + "/index")) })
+		r.newIndex = sync.OnceValue(func() index { return parseIndex(p.present.text(gitDir + "/index")) })
+		r.left = sync.OnceValue(func() files { return r.filesOf(r.leftHead) })
+		r.committed = sync.OnceValue(func() files { return r.filesOf(r.oldHead) })
+		p.repos = append(p.repos, r)
+	}
+	if p.snap.GitDir != "" {
+		add(p.snap.WorkTree, p.snap.GitDir)
+	}
+	for _, path := range dotGits {
+		if dir := filepath.Dir(path); p.was(path).Kind == tree.Dir {
+			add(dir, path)
+		} else if target := gitfile.Target(dir, p.oldText(path)); p.was(target+"/HEAD").Kind == tree.File {
+			add(dir, target)
+		}
+	}
+	for _, r := range p.repos {
+		aims := func(path string) bool { return p.repoAt(path) == r }
+		r.direct = slices.ContainsFunc(p.reverts, aims)
+		r.reverting = r.direct || p.reverts.Covers(r.workTree)
+		r.losing = p.reach != touched || p.scope.Unknown || p.paths.Touches(r.common+"/refs") || p.paths.Has(r.common+"/packed-refs") ||
+			slices.ContainsFunc(p.scope.Refs, aims) || p.cleaned(r.gitDir)
+	}
+}
+
+func (p *planner) oldText(path string) string { return p.past.text(p.was(path)) }
+
+// repoAt returns the innermost repository whose work tree holds path.
+func (p *planner) repoAt(path string) (found *repo) {
+	for _, r := range p.repos {
+		if presets.Within(path, r.workTree) && (found == nil || len(r.workTree) > len(found.workTree)) {
+			found = r
+		}
+	}
+	return found
+}
+
+// owner returns the repository whose git folder holds path.
+func (p *planner) owner(path string) (found *repo) {
+	best := 0
+	for _, r := range p.repos {
+		for i, dir := range []string{r.common, r.gitDir} {
+			// A folder that is shared belongs to the work tree whose own it is.
+			if score := 2*len(dir) + i; presets.Within(path, dir) && score > best {
+				found, best = r, score
+			}
+		}
+	}
+	return found
+}
+
+// name is the index's name for a path in the work tree.
+func (r *repo) name(path string) string { return strings.TrimPrefix(path, r.workTree+"/") }
+
+// put plans to write a file in the git folder. With nil content it is the snapshot's version.
+func (r *repo) put(path string, content []byte, step Step) {
+	step.Path, step.Git, step.Content, step.Now, step.Want = path, true, content, r.present.find(path), r.was(path)
+	if content != nil && step.Want.Kind != tree.File {
+		step.Want = tree.Entry{Kind: tree.File, Perm: 0o644}
+	}
+	if step.Want.Kind != tree.None {
+		r.add(step)
+	}
+}
+
+// planFile decides about a change in the git folder. Refs and the index are decided by what they mean, elsewhere.
+func (r *repo) planFile(c change) {
+	own := presets.Within(c.path, r.gitDir)
+	dir := r.common
+	if own {
+		dir = r.gitDir
+	}
+	name := strings.TrimPrefix(c.path[len(dir):], "/")
+	first, _, _ := strings.Cut(name, "/")
+	gone := func(dir string) bool { return r.present.find(dir+"/HEAD").Kind != tree.File }
+	salvage := c.missing() && (r.salvages(c.path, c.was) || r.cleaned(c.path))
+	step := Step{Path: c.path, Now: c.now, Want: c.was, Git: true}
+
+	var want bool
+	switch {
+	case r.snap.Kind == undo.Undo && r.paths.Has(c.path): // it holds what an undo overwrote
+		want = isState(first) && r.sameHead
+	case (salvage || c.displaced && r.replaced(c.path)) && gone(dir):
+		if want, step.loss = true, true; name == "HEAD" {
+			step.Label = "the repository " + r.snap.Short(dir)
+		}
+	case name == "index" && own, name == "HEAD" && own:
+	case first == "objects" || first == "lfs":
+		// git itself packs and prunes objects, but what comes back may need them.
+		damaged := !c.missing() && c.was.Kind == tree.File && c.now.Ref != c.was.Ref && !strings.HasPrefix(name, "objects/info/") && !strings.Contains(name, "multi-pack-index")
+		want = c.missing() && (salvage || r.losing || r.reverting) || damaged && r.replaced(c.path)
+		step.loss = name == "objects" || damaged || c.missing() && r.lacksHead()
+		step.minor = !step.loss
+	case first == "refs" || name == "packed-refs":
+		// An old file among the refs would be an old position. Only the frame comes back as it was.
+		want, step.minor = salvage && (c.was.Kind == tree.Dir && strings.Count(name, "/") < 2), name != "refs"
+	case first == "reftable":
+		want = salvage && r.present.find(dir+"/reftable/tables.list").Kind == tree.None
+	case first == "logs":
+		ref := strings.TrimPrefix(name, "logs/")
+		want = c.was.Kind == tree.File && ref != stashRef && (c.missing() && (salvage || slices.Contains(r.revived, ref)) || own && ref == "HEAD" && r.rewound[ref] || ref != "HEAD" && r.rewound[ref])
+		step.minor = true
+	case first == "worktrees" || first == "modules":
+		want = r.wantsOther(c, dir, salvage)
+	case isState(first):
+		// A merge or rebase can be taken up again only where it stood.
+		want = own && r.sameHead && (salvage || r.reach == whole || r.moved || r.direct && r.scope.Switches) && (c.missing() || first != "FETCH_HEAD")
+		step.minor = name != "MERGE_HEAD" && name != "rebase-merge" && name != "rebase-apply"
+		if !step.minor {
+			step.Label = "the merge or rebase in progress"
+		}
+	case name == "config" && !c.missing():
+		r.planConfig(c)
+	case name == "shallow" || name == "index" || name == "HEAD": // by now it would be wrong, or is another work tree's
+	case strings.HasPrefix(name, "sharedindex."):
+		want, step.minor = c.missing(), true
+	default:
+		want, step.loss = salvage || !c.missing() && r.replaced(c.path), isLoss(c)
+		if c.was.Kind != tree.Dir {
+			step.Label = r.snap.Short(c.path)
+		}
+	}
+	if want {
+		r.add(step)
+	}
+}
+
+// wantsOther decides about the git folder of a work tree that is not in the snapshot. It comes back whole or not at all.
+func (r *repo) wantsOther(c change, top string, salvage bool) bool {
+	if !c.missing() || !salvage && !r.losing {
+		return false
+	}
+	for dir := c.path; dir != top; dir = filepath.Dir(dir) {
+		if r.was(dir+"/HEAD").Kind == tree.File && filepath.Base(dir) != "logs" && !strings.Contains(dir[len(top):], "/refs/") {
+			return r.present.find(dir+"/HEAD").Kind == tree.None
+		}
+	}
+	return false
+}
+
+// isState reports whether a name in a git folder belongs to an operation in progress, or to the last one.
+func isState(name string) bool {
+	return name == "rebase-merge" || name == "rebase-apply" || name == "sequencer" || name != "HEAD" && name != "" && name == strings.ToUpper(name)
+}
+
+// planConfig brings back settings that are gone, and keeps those that were changed or added since.
+func (r *repo) planConfig(c change) {
+	text := r.present.text(c.path)
+	old, _ := gitconfig.Parse([]byte(r.past.text(c.was)))
+	now, err := gitconfig.Parse([]byte(text))
+	all := r.replaced(c.path)
+	step := Step{Label: r.snap.Short(c.path), loss: len(now) == 0}
+	if all && (err != nil || len(now) == 0) {
+		r.put(c.path, nil, step)
+		return
+	}
+	merged := slices.Clone(now)
+	for _, e := range old {
+		section, branch, _ := gitconfig.Split(e.Key)
+		revived := section == "branch" && slices.Contains(r.revived, "refs/heads/"+branch)
+		if len(now.All(e.Key)) == 0 && (revived || all && section != "branch") {
+			merged, text = append(merged, e), strings.TrimSuffix(text, "\n")+"\n"+e.String()
+		}
+	}
+	lacks := func(e gitconfig.Entry) bool { return !slices.Contains(merged.All(e.Key), e.Value) }
+	switch {
+	case err != nil || len(merged) == len(now):
+	case len(merged) == len(old) && !slices.ContainsFunc(old, lacks):
+		r.put(c.path, nil, step)
+	default:
+		r.put(c.path, []byte(text), step)
+	}
+}

@@ -1,0 +1,150 @@
+// Package restore brings back what a snapshot holds and the project has lost.
+//
+// It compares the two, plans the steps, saves what they would overwrite, and
+// applies them. It runs outside any sandbox, so it trusts neither the project
+// nor the contents of a snapshot, which the agent chose: it runs nothing, follows
+// no symlink, writes only below the snapshot's roots, and arms nothing.
+package restore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"guard/internal/undo"
+	"guard/internal/undo/tree"
+	"guard/presets"
+)
+
+// Options widen or narrow a restore.
+type Options struct {
+	// All restores the whole of a snapshot that was taken for one command.
+	All bool
+	// Only, if set, restores all of these absolute paths and nothing else.
+	Only []string
+	// Armed also restores files that would run by themselves and were not there when the run began.
+	Armed bool
+}
+
+// Step is one change to the project.
+type Step struct {
+	Path string
+	// Now is what is there. Want is what will be, and is zero for a removal.
+	Now, Want tree.Entry
+	// Content, if not nil, is written instead of the file that Want names.
+	Content []byte
+	// Label names a step in a git folder for people: "branch main". Most have none.
+	Label string
+	// Git marks a step in a git folder.
+	Git bool
+	// loss marks a step that brings back something gone, rather than an older version.
+	loss bool
+	// checkedOut marks a folder whose place is taken by a file that the command checked out.
+	checkedOut bool
+	// minor marks one that is no reason to restore anything by itself.
+	minor bool
+}
+
+// Plan is what restoring a snapshot would do.
+type Plan struct {
+	Snapshot *undo.Snapshot
+	// Steps are sorted by path.
+	Steps []Step
+	// Notes tell what is left as it is, and why.
+	Notes []string
+	// Others counts files that differ from the snapshot, but not through its command.
+	Others int
+}
+
+// Restorer works on one project, whose store it must have to itself for Apply.
+type Restorer struct {
+	store   *undo.Store
+	dirs    presets.Dirs
+	past    past
+	present present
+}
+
+// New returns a Restorer. It remembers what it sees, so it is good for one Apply.
+func New(store *undo.Store, dirs presets.Dirs) *Restorer {
+	return &Restorer{store: store, dirs: dirs, past: newPast(store.Packs), present: newPresent()}
+}
+
+// Last plans the restore of the newest snapshot that was taken before something was lost. It returns nil if there is none.
+//
+// Ordinary edits are no loss, or the timer's snapshots would hide the one before a deletion. But a program can also
+// destroy a file by writing over it, so if the newest run that changed anything lost nothing, its last change counts.
+func (r *Restorer) Last(list []*undo.Snapshot, o Options) (*Plan, error) {
+	var edited *Plan
+	undone := map[string]bool{}
+	for _, snap := range list {
+		if snap.Kind == undo.Undo {
+			undone[snap.Undoes] = true
+			continue
+		}
+		plan, err := r.Plan(snap, o)
+		if err != nil {
+			return nil, err
+		}
+		scoped := snap.Kind == undo.Save
+		if scoped && !undone[snap.ID] && len(plan.Steps) > 0 && !r.wiped(snap) {
+			return plan, nil
+		}
+		if scoped { // something unseen may have struck after the command
+			if plan, err = r.plan(snap, o, missingToo); err != nil {
+				return nil, err
+			}
+		}
+		if slices.ContainsFunc(plan.Steps, func(s Step) bool { return s.loss }) {
+			return plan, nil
+		}
+		if edited == nil && len(undone) == 0 && (len(plan.Steps) > 0 || !scoped && len(plan.Notes) > 0) {
+			edited = plan
+		}
+		if edited != nil && snap.Kind == undo.Start {
+			break
+		}
+	}
+	return edited, nil
+}
+
+// Apply carries out a plan. It returns the snapshot of what it overwrote, if it overwrote anything.
+// A step that fails does not stop the others.
+func (r *Restorer) Apply(ctx context.Context, plan *Plan) (*undo.Snapshot, error) {
+	snap := plan.Snapshot
+	if err := r.verify(plan); err != nil {
+		return nil, err
+	}
+	req := undo.Request{Kind: undo.Undo, Cause: "guard undo " + snap.ID, Undoes: snap.ID}
+	for _, step := range plan.Steps {
+		if step.Now.Kind == tree.File || step.Now.Kind == tree.Symlink {
+			req.Scope.Paths = append(req.Scope.Paths, step.Path)
+		}
+	}
+	project := undo.Project{Dir: snap.Roots[0].Path, Dirs: r.dirs, Repo: presets.Repo{WorkTree: snap.WorkTree, GitDir: snap.GitDir}}
+	if len(snap.Roots) > 1 {
+		project.Repo.CommonDir = snap.Roots[1].Path
+	}
+	before, err := r.store.Take(ctx, project, req)
+	overwrites := len(req.Scope.Paths) > 0
+	if err != nil && overwrites { // with nothing to overwrite, a full disk need not stand in the way
+		return nil, fmt.Errorf("nothing was restored: %w", err)
+	}
+	w := writer{Restorer: r, plan: plan, before: before}
+	if err = w.run(); !overwrites {
+		before = nil
+	}
+	return before, err
+}
+
+// verify finds a damaged store before anything is written.
+func (r *Restorer) verify(plan *Plan) error {
+	marker := tree.NewMarker(r.store.Packs)
+	for _, step := range plan.Steps {
+		if step.Content == nil && (step.Want.Kind == tree.File || step.Want.Kind == tree.Symlink) {
+			if err := marker.Mark(step.Want); err != nil {
+				return fmt.Errorf("nothing was restored: %s: %w", plan.Snapshot.Short(step.Path), err)
+			}
+		}
+	}
+	return nil
+}
