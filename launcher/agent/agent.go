@@ -26,6 +26,10 @@ func describer(command string) func(*config) error {
 	switch presets.AgentOf(command) {
 	case "claude":
 		return describeClaude
+	case "codex":
+		return describeCodex
+	case "gemini":
+		return describeGemini
 	}
 	return nil
 }
@@ -77,6 +81,16 @@ type link struct {
 func (c *config) share(access presets.Access, names ...string) {
 	for _, name := range names {
 		c.links = append(c.links, link{name, filepath.Join(c.user, name), access})
+	}
+}
+
+// shareEach links the entries of a folder, so that the agent can add others.
+func (c *config) shareEach(dir string) {
+	entries, _ := os.ReadDir(filepath.Join(c.user, dir)) // the user may have none
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			c.share(presets.Read, dir+"/"+entry.Name())
+		}
 	}
 }
 

@@ -12,9 +12,6 @@ import (
 	"guard/presets"
 )
 
-// hookTimeout, in seconds, is above the hook's own deadline, so that the hook is the one to say why it gave up.
-const hookTimeout = 90
-
 // HookSettings returns the hook and the deny list as Claude Code's settings, in JSON, for use without a run.
 func HookSettings(policy *presets.Policy) ([]byte, error) {
 	return json.MarshalIndent(claudeHooks(policy, ""), "", "  ")

@@ -26,20 +26,16 @@ func (a *claude) readState() error {
 	if key := get[string](whole, "primaryApiKey"); key != "" && a.setEnv["ANTHROPIC_API_KEY"] == "" {
 		a.setEnv["ANTHROPIC_API_KEY"] = key
 	}
-	useServers := func(holder document, scope string) {
-		a.addServers(get[document](holder, "mcpServers"), scope, a.trusted(path))
-		a.takeServerSecrets(get[document](holder, "mcpServers"), scope)
-	}
 	if whole["mcpServers"] != nil {
 		a.state["mcpServers"] = whole["mcpServers"]
-		useServers(a.state, "user")
+		a.useServers(get[document](whole, "mcpServers"), "user", a.trusted(path))
 	}
 	own := []string{a.policy.Project, a.policy.Repo.WorkTree, mainWorkTree(a.policy)}
 	projects := get[document](whole, "projects")
 	for _, dir := range sortedKeys(projects) {
 		if project := get[document](projects, dir); project != nil && slices.Contains(own, dir) {
 			table(a.state, "projects")[dir] = project
-			useServers(project, "local")
+			a.useServers(get[document](project, "mcpServers"), "local", a.trusted(path))
 		} else if a.policy.Within(a.policy.Project, dir) && get[bool](project, "hasTrustDialogAccepted") {
 			table(a.state, "projects", dir)["hasTrustDialogAccepted"] = true
 		}

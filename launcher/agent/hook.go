@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"guard/internal/hint"
 	"guard/internal/wire"
 	"guard/launcher/agent/explain"
 	"guard/launcher/run"
@@ -14,6 +15,18 @@ import (
 )
 
 const withoutHook = "commands are not judged, and no snapshot comes just before a deletion. The sandbox still holds."
+
+// hookTimeout, in seconds, is above the hook's own deadline, so that the hook is the one to say why it gave up.
+const hookTimeout = 90
+
+// hookCommand is the hook for an agent that runs it through a shell, and blocks a call only on status 2.
+func (c *config) hookCommand(judges bool) string {
+	command := hint.Word(c.policy.Self) + " hook --agent " + c.policy.Command
+	if judges && !c.policy.PassOnFailure {
+		command += " || { echo 'guard: the hook failed, so the call is blocked.' >&2; exit 2; }"
+	}
+	return command
+}
 
 // briefing is what the agent is told at the start.
 func briefing(r *run.Run) string {

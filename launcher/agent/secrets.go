@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 
@@ -19,6 +21,8 @@ type carried struct {
 	value    string
 	// url is set if the value is only ever sent there, in a header.
 	url string
+	// harmless marks a value that is only made of the user's variables, and no secret.
+	harmless bool
 }
 
 func isSecret(name, value string) bool {
@@ -28,14 +32,25 @@ func isSecret(name, value string) bool {
 	return secret.IsName(name) || wellKnown || hasLogin && strings.Contains(login, ":")
 }
 
-// takeServerSecrets puts ${VARIABLE} in place of each secret in a table of MCP servers.
-func (c *config) takeServerSecrets(servers document, scope string) {
+// carryKeys passes on the user's variables that hold a key for the service at url.
+func (c *config) carryKeys(url string, names ...string) {
+	for _, name := range names {
+		c.secrets = append(c.secrets, carried{name: name, variable: name, value: c.env[name], url: url})
+	}
+}
+
+// useServers notes a table of MCP servers that is copied, and puts ${VARIABLE} in place of each secret in it.
+func (c *config) useServers(servers document, scope string, trusted bool) {
+	c.addServers(servers, scope, trusted)
+	if !trusted {
+		return // the sandbox can read the original, and must not choose which of the user's variables it is given
+	}
 	for _, name := range sortedKeys(servers) {
 		entry := get[document](servers, name)
-		for _, field := range []string{"env", "headers"} {
+		for field, url := range map[string]string{"env": "", "headers": c.expand(serverURL(entry))} {
 			values := get[document](entry, field)
 			for _, key := range sortedKeys(values) {
-				if variable, ok := c.takeServerSecret(scope, name, entry, key, get[string](values, key), field == "headers"); ok {
+				if variable, taken := c.takeServerSecret(scope, name, url, key, get[string](values, key)); taken {
 					values[key] = "${" + variable + ":-}"
 				}
 			}
@@ -43,13 +58,13 @@ func (c *config) takeServerSecrets(servers document, scope string) {
 	}
 }
 
-func (c *config) takeServerSecret(scope, server string, entry document, key, value string, header bool) (variable string, taken bool) {
-	s := carried{owner: "the MCP server " + hint.Word(server), name: key, value: c.expand(value)}
-	if header {
-		s.url = c.expand(serverURL(entry))
-	}
-	// A value made of the user's variables follows the policy like any other secret.
-	if !isSecret(key, value) && s.value == value && !strings.EqualFold(key, "Authorization") {
+// takeServerSecret takes a secret, or a value made of the user's variables, which the sandbox may lack.
+func (c *config) takeServerSecret(scope, server, url, key, value string) (variable string, taken bool) {
+	s := carried{owner: serverOwner(server), name: key, value: c.expand(value), url: url}
+	names := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune("${}: ", r) })
+	s.harmless = !isSecret(key, s.value) && !strings.EqualFold(key, "Authorization") &&
+		(s.value == value || !slices.ContainsFunc(names, secret.IsName))
+	if s.harmless && s.value == value {
 		return "", false
 	}
 	s.variable = strings.Map(func(r rune) rune {
@@ -57,13 +72,12 @@ func (c *config) takeServerSecret(scope, server string, entry document, key, val
 			return r
 		}
 		return '_'
-	}, strings.ToUpper("GUARD_MCP_"+scope+"_"+server+"_"+key))
-	if !header && !isSecret(key, s.value) {
-		s.name = ""
-	}
+	}, strings.ToUpper(fmt.Sprintf("GUARD_MCP_%s_%s_%x", server, key, crc32.ChecksumIEEE([]byte(scope+" "+server+" "+key)))))
 	c.secrets = append(c.secrets, s)
 	return s.variable, true
 }
+
+func serverOwner(name string) string { return "the MCP server " + hint.Word(name) }
 
 // carrySecrets sets the variables. A local server shares the sandbox with every command, so its
 // secret comes in only if a preset says so.
@@ -71,11 +85,13 @@ func (c *config) carrySecrets(r *run.Run) {
 	for _, s := range c.secrets {
 		switch {
 		case s.value == "":
+		case s.harmless:
+			r.Env[s.variable] = s.value
 		case s.url != "":
 			r.Env[s.variable] = standIn(r, s.name, s.value, s.url)
 		case slices.ContainsFunc(c.policy.Secrets, func(p presets.Secret) bool { return p.Name == s.name }) && r.Env[s.name] != "":
 			r.Env[s.variable] = r.Env[s.name]
-		case s.name == "" || c.policy.LetsIn(s.name):
+		case c.policy.LetsIn(s.name):
 			r.Env[s.variable] = s.value
 		default:
 			c.warn("%s, in %s, is a secret and stays outside. To let it in: guard allow --env %s", s.name, s.owner, hint.Word(s.name))

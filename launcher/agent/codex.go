@@ -1,0 +1,111 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/launcher/run"
+	"guard/presets"
+)
+
+func describeCodex(c *config) error {
+	c.user = c.home("CODEX_HOME", ".codex")
+	path := filepath.Join(c.user, "config.toml")
+	settings, err := load(os.OpenFile, path)
+	if err != nil {
+		return err
+	}
+	own := document{}
+	if c.trusted(path) {
+		own = settings
+	}
+	provider := get[document](own, "model_providers", get[string](own, "model_provider"))
+	if api := cmp.Or(get[string](provider, "base_url"), get[string](own, "openai_base_url"), c.env["OPENAI_BASE_URL"]); api != "" {
+		c.apis = []string{api}
+	} else {
+		c.apis = []string{"https://api.openai.com", "https://auth.openai.com", cmp.Or(get[string](own, "chatgpt_base_url"), "https://chatgpt.com")}
+	}
+	c.carryKeys(c.apis[0], cmp.Or(get[string](provider, "env_key"), "OPENAI_API_KEY"), "CODEX_API_KEY")
+	c.addServers(get[document](settings, "mcp_servers"), "user", c.trusted(path))
+	c.addServers(get[document](peek(c.abs(".codex/config.toml")), "mcp_servers"), "project", false)
+	takeCodexSecrets(c, settings, c.trusted(path))
+	for dir := range get[document](settings, "projects") {
+		if !c.policy.Within(c.policy.Project, dir) && dir != mainWorkTree(c.policy) {
+			delete(table(settings, "projects"), dir)
+		}
+	}
+	// Sandboxes do not nest, and a daemon would serve one run with another's policy.
+	merge(settings, document{"sandbox_mode": "danger-full-access", "features": document{"daemon_auto_start": false}})
+	installCodexHooks(c, settings)
+
+	c.files = []settingsFile{{"config.toml", settings, oneOf("model", "model_reasoning_effort", "personality", "service_tier", "notice", "projects", "tui.theme")}}
+	c.share(presets.Read, "AGENTS.md", "AGENTS.override.md", "prompts", "rules", "hooks.json", "hooks")
+	c.shareEach("skills") // it unpacks its own beside the user's
+	c.share(presets.Write, "auth.json")
+	c.reads = append(c.reads, c.abs("~/.agents/skills"))
+	c.kept = []string{"auth.json", "sessions", "archived_sessions", "memories", "*.jsonl", "*.sqlite*", "installation_id", "models_cache.json", "version.json"}
+	c.logins, c.sessions = []string{"https://auth.openai.com/oauth/authorize"}, filepath.Join(c.own, "sessions")
+	c.vars["CODEX_HOME"] = c.own
+	c.launch = func(r *run.Run, _ *folder) error {
+		flags := []string{"--enable", "hooks"} // a project can turn them off
+		const bypass = "--dangerously-bypass-approvals-and-sandbox"
+		if r.Policy.BypassPermissions && !hasFlag(c.args, bypass, "--yolo", "-a", "--ask-for-approval", "-s", "--sandbox") {
+			flags = append(flags, bypass)
+		}
+		r.Argv = slices.Concat(r.Argv[:1], flags, c.args)
+		return nil
+	}
+	return nil
+}
+
+// takeCodexSecrets is takeServerSecrets for Codex, which names variables in keys of their own.
+func takeCodexSecrets(c *config, settings document, trusted bool) {
+	for name := range get[document](settings, "mcp_servers") {
+		server := table(settings, "mcp_servers", name)
+		for key, value := range variables(get[document](server, "env")) {
+			if isSecret(key, value) {
+				c.secrets = append(c.secrets, carried{owner: serverOwner(name), name: key, variable: key, value: value})
+				delete(table(server, "env"), key)
+				merge(server, document{"env_vars": list(key)})
+			}
+		}
+		if !trusted {
+			continue
+		}
+		for key, value := range variables(get[document](server, "http_headers")) {
+			if variable, taken := c.takeServerSecret("user", name, serverURL(server), key, value); taken {
+				delete(table(server, "http_headers"), key)
+				table(server, "env_http_headers")[key] = variable
+			}
+		}
+		c.carryKeys(serverURL(server), get[string](server, "bearer_token_env_var"))
+	}
+}
+
+// installCodexHooks adds each hook with the digest by which Codex knows that the user has approved it.
+func installCodexHooks(c *config, settings document) {
+	approved := table(settings, "hooks", "state")
+	for _, key := range sortedKeys(approved) { // the user's approvals name the user's folder
+		if rest, ok := strings.CutPrefix(key, presets.Real(c.user)+"/"); ok {
+			approved[c.own+"/"+rest] = approved[key]
+		}
+	}
+	for event, label := range map[string]string{"PreToolUse": "pre_tool_use", "PostToolUse": "post_tool_use",
+		"SessionStart": "session_start", "UserPromptSubmit": "user_prompt_submit"} {
+		handlers := []any{document{"type": "command", "command": c.hookCommand(event == "PreToolUse"), "timeout": hookTimeout, "async": false}}
+		var identity bytes.Buffer
+		encoder := json.NewEncoder(&identity)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(document{"event_name": label, "hooks": handlers}) // plain data
+		key := fmt.Sprintf("%s/config.toml:%s:%d:0", c.own, label, len(get[[]any](settings, "hooks", event)))
+		approved[key] = document{"trusted_hash": fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(identity.Bytes())))}
+		merge(settings, document{"hooks": document{event: []any{document{"hooks": handlers}}}})
+	}
+}

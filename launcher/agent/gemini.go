@@ -1,0 +1,67 @@
+package agent
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/launcher/run"
+	"guard/presets"
+)
+
+func describeGemini(c *config) error {
+	c.user = filepath.Join(c.home("GEMINI_CLI_HOME", ""), ".gemini")
+	c.vars["GEMINI_CLI_HOME"], c.own = c.own, filepath.Join(c.own, ".gemini")
+	path := filepath.Join(c.user, "settings.json")
+	settings, err := load(os.OpenFile, path)
+	if err != nil {
+		return err
+	}
+	switch auth := get[string](settings, "security", "auth", "selectedType"); {
+	case auth == "vertex-ai" || on(c.env["GOOGLE_GENAI_USE_VERTEXAI"]):
+		c.apis = vertexAPIs(c.env["GOOGLE_CLOUD_LOCATION"])
+		if c.apis[0] = cmp.Or(c.env["GOOGLE_VERTEX_BASE_URL"], c.apis[0]); c.env["GOOGLE_API_KEY"] == "" {
+			c.needPreset("vertex")
+		}
+	case auth == "gemini-api-key" || auth != "oauth-personal" && c.env["GEMINI_API_KEY"] != "":
+		c.apis = []string{cmp.Or(c.env["GOOGLE_GEMINI_BASE_URL"], "https://generativelanguage.googleapis.com")}
+	default:
+		c.apis = []string{cmp.Or(c.env["CODE_ASSIST_ENDPOINT"], "https://cloudcode-pa.googleapis.com"), "https://oauth2.googleapis.com"}
+	}
+	c.carryKeys(c.apis[0], "GEMINI_API_KEY", "GOOGLE_API_KEY")
+	c.useServers(get[document](settings, "mcpServers"), "user", c.trusted(path))
+	c.addServers(get[document](peek(c.abs(".gemini/settings.json")), "mcpServers"), "project", false)
+	for _, event := range []string{"BeforeTool", "AfterTool", "BeforeAgent", "SessionStart"} {
+		handler := document{"name": "guard", "type": "command", "command": c.hookCommand(event == "BeforeTool"), "timeout": hookTimeout * 1000}
+		merge(settings, document{"hooks": document{event: []any{document{"hooks": []any{handler}}}}})
+	}
+	merge(settings, document{"hooksConfig": document{"enabled": true}, "general": document{"enableAutoUpdate": false}})
+	c.vars["GEMINI_SANDBOX"] = "false" // sandboxes do not nest
+	trust := document{}
+	for dir, level := range peek(filepath.Join(c.user, "trustedFolders.json")) {
+		if c.policy.Within(c.policy.Project, dir) {
+			trust[dir] = level
+		} else if level == "TRUST_PARENT" && c.policy.Within(c.policy.Project, filepath.Dir(dir)) {
+			trust[filepath.Dir(dir)] = "TRUST_FOLDER"
+		}
+	}
+
+	c.files = []settingsFile{
+		{"settings.json", settings, oneOf("model.name", "ui", "general.vimMode", "security.auth.selectedType")},
+		{"trustedFolders.json", trust, func(keys []string) bool { return strings.HasPrefix(keys[0], "/") }},
+	}
+	c.share(presets.Read, "GEMINI.md", "commands", "skills", "agents", "policies", "extensions", "hooks", "keybindings.json", "google_accounts.json")
+	c.share(presets.Write, "oauth_creds.json")
+	c.readAbove("GEMINI.md")
+	c.kept = []string{"oauth_creds.json", "google_accounts.json", "history", "projects.json", "state.json", "installation_id", "tmp/*"}
+	c.logins, c.sessions = []string{"https://accounts.google.com/o/oauth2/v2/auth"}, filepath.Join(c.own, "tmp")
+	c.launch = func(r *run.Run, _ *folder) error {
+		if r.Policy.BypassPermissions && !hasFlag(c.args, "--approval-mode", "--yolo", "-y") {
+			r.Argv = slices.Concat(r.Argv[:1], []string{"--approval-mode=yolo"}, c.args)
+		}
+		return nil
+	}
+	return nil
+}
