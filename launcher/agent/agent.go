@@ -50,6 +50,8 @@ type config struct {
 	kept []string
 	// reads are more paths to read.
 	reads []string
+	// logs is one more folder to write.
+	logs string
 
 	// apis are the URLs of the agent's own API.
 	apis    []string
@@ -66,6 +68,8 @@ type config struct {
 	briefed bool
 	// sessions is where the agent leaves a trace of each conversation.
 	sessions string
+	// failures returns what each MCP server that has failed said, if the agent tells.
+	failures func() map[string][]string
 	// began is when the run did, by the file system's clock.
 	began  time.Time
 	launch func(*run.Run, *folder) error

@@ -53,7 +53,8 @@ func describeClaude(c *config) (err error) {
 	c.logins = []string{"https://claude.com/cai/oauth/authorize", "https://claude.ai/oauth/authorize", "https://platform.claude.com/oauth/authorize"}
 	c.vars["CLAUDE_CONFIG_DIR"] = c.own
 	c.vars["IS_SANDBOX"] = "1" // or root is refused bypassPermissions
-	c.briefed, c.launch = true, a.launch
+	c.logs, _ = claudeLogs(c.policy)
+	c.briefed, c.failures, c.launch = true, a.serverFailures, a.launch
 	return nil
 }
 

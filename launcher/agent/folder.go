@@ -23,6 +23,9 @@ type folder struct{ *os.Root }
 
 func (c *config) grantFiles() {
 	c.policy.GrantOwn(c.own, presets.Write, from)
+	if c.logs != "" && !c.policy.Writable(c.logs) {
+		c.policy.GrantOwn(c.logs, presets.Write, from)
+	}
 	for _, l := range c.links {
 		if l.access == presets.Read {
 			c.grantRead(l.target, 1)

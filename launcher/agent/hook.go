@@ -58,7 +58,19 @@ func (c *config) serveHook(r *run.Run) {
 	wire.Handle(&r.Calls, wire.Explain, func(_ context.Context, failure wire.Failure) ([]string, error) {
 		return explainer.Explain(failure), nil
 	})
+	explainServers := func() (paragraphs []string) {
+		if c.failures == nil {
+			return nil
+		}
+		failures := c.failures()
+		for _, name := range sortedKeys(failures) {
+			paragraphs = append(paragraphs, explainer.ExplainOnce(serverOwner(name), failures[name])...)
+		}
+		return paragraphs
+	}
+	wire.Handle(&r.Calls, wire.ExplainServers, func(context.Context, wire.Empty) ([]string, error) { return explainServers(), nil })
 	r.Defer(func() error {
+		explainServers() // for the summary
 		if !started.Load() && c.conversed() {
 			r.SayAtExit("%s never ran the hook, most likely because a value in your --settings has the wrong type, your organization's settings forbid hooks, or its version is too old. Without it, %s",
 				r.Policy.Command, withoutHook)

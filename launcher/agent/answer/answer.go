@@ -6,7 +6,6 @@ package answer
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -72,9 +71,7 @@ func (h *Hook) Answer(in io.Reader) ([]byte, error) {
 	if o.err == nil {
 		return o.reply.encode()
 	} else if h.harmless.Load() || h.passesOnFailure() {
-		return json.Marshal(struct {
-			Message string `json:"systemMessage"`
-		}{"guard: the hook failed: " + o.err.Error()})
+		return reply{message: "guard: the hook failed: " + o.err.Error()}.encode()
 	}
 	next := hint.Next(o.err)
 	if next == "" {

@@ -61,6 +61,7 @@ func (h *Hook) notice(e event) (r reply, err error) {
 		_, _ = snapshot.Save(policy, wire.Save{Cause: e.Prompt[:min(len(e.Prompt), most)], Prompt: true})
 		if h.Run != "" {
 			r.context, _ = wire.ExplainServers.Call(h.Run, wire.Empty{}) // the user hears of them at exit
+			r.message = strings.Join(r.context, "\n")
 		}
 	case "SessionStart":
 		if h.Run != "" {

@@ -14,6 +14,8 @@ type reply struct {
 	decision, reason string
 	// context is shown to the model.
 	context []string
+	// message is shown to the user.
+	message string
 }
 
 // takesContext reports whether the agent passes context on from this event.
@@ -22,20 +24,23 @@ func (r reply) takesContext() bool {
 }
 
 func (r reply) encode() ([]byte, error) {
-	if r.decision == "" && len(r.context) == 0 {
+	if r.decision == "" && len(r.context) == 0 && r.message == "" {
 		return nil, nil
 	}
 	var out struct {
 		Decision string `json:"decision,omitempty"`
 		Reason   string `json:"reason,omitempty"`
+		Message  string `json:"systemMessage,omitempty"`
 		Specific struct {
 			Event    string `json:"hookEventName"`
 			Decision string `json:"permissionDecision,omitempty"`
 			Reason   string `json:"permissionDecisionReason,omitempty"`
 			Context  string `json:"additionalContext,omitempty"`
-		} `json:"hookSpecificOutput"`
+		} `json:"hookSpecificOutput,omitzero"`
 	}
-	out.Specific.Event, out.Specific.Context = cmp.Or(r.event, "PreToolUse"), strings.Join(r.context, "\n")
+	if out.Message = r.message; r.decision != "" || len(r.context) > 0 {
+		out.Specific.Event, out.Specific.Context = cmp.Or(r.event, "PreToolUse"), strings.Join(r.context, "\n")
+	}
 	if r.event == "BeforeTool" {
 		out.Decision, out.Reason = r.decision, r.reason
 	} else {

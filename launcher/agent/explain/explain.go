@@ -36,25 +36,45 @@ type Explainer struct {
 	mu sync.Mutex
 	// told is the time of the last refusal by the sandbox or the proxy that the agent has heard of.
 	told time.Time
+	// programs are true once they are explained.
+	programs map[string]bool
 }
 
 // New returns an Explainer.
-func New(r *run.Run) *Explainer { return &Explainer{run: r} }
+func New(r *run.Run) *Explainer { return &Explainer{run: r, programs: map[string]bool{}} }
 
 // Explain returns a paragraph for each cause, and records those that no other part of guard has seen.
-func (e *Explainer) Explain(failure wire.Failure) (paragraphs []string) {
-	failure.Lines = failure.Lines[:min(len(failure.Lines), maxLines)]
-	causes := e.recorded()
+func (e *Explainer) Explain(failure wire.Failure) []string {
+	return e.word(e.add(e.recorded(), failure, ""))
+}
+
+// ExplainOnce is Explain for the output of a program that the agent started, such as an MCP server.
+func (e *Explainer) ExplainOnce(program string, lines []string) []string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.programs[program] || len(e.programs) > maxLines {
+		return nil
+	}
+	causes := e.add(nil, wire.Failure{Dir: e.run.Policy.Project, Lines: lines}, " for "+program)
+	e.programs[program] = len(causes) > 0
+	return e.word(causes)
+}
+
+// add records the failure's causes that are not among those known, and returns all.
+func (e *Explainer) add(causes []journal.Entry, failure wire.Failure, suffix string) []journal.Entry {
 	for _, cause := range e.find(failure) {
-		if !slices.ContainsFunc(causes, func(c journal.Entry) bool {
-			return c.Next == cause.Next && c.Next != askUser || c.Subject == cause.Subject
-		}) &&
-			len(causes) < maxCauses {
-			cause.Kind, cause.Source = journal.Refused, "os"
+		cause.Kind, cause.Source, cause.Subject = journal.Refused, "os", cause.Subject+suffix
+		if len(causes) < maxCauses && !slices.ContainsFunc(causes, func(c journal.Entry) bool {
+			return c.Subject == cause.Subject || c.Next == cause.Next && c.Next != askUser
+		}) {
 			e.run.Record(cause)
 			causes = append(causes, cause)
 		}
 	}
+	return causes
+}
+
+func (e *Explainer) word(causes []journal.Entry) (paragraphs []string) {
 	for _, cause := range causes {
 		next := cause.Next
 		if strings.HasPrefix(next, "guard ") {
@@ -100,7 +120,7 @@ var patterns = sync.OnceValue(func() (p struct{ path, port, variable, reference 
 
 func (e *Explainer) find(failure wire.Failure) (causes []journal.Entry) {
 	var names []string
-	for _, line := range failure.Lines {
+	for _, line := range failure.Lines[:min(len(failure.Lines), maxLines)] {
 		line = line[:min(len(line), maxLine)]
 		sign := signOf(line)
 		if sign == denied || sign == absent {
