@@ -1,7 +1,10 @@
 package wire
 
 // HookStarted tells the supervisor that the agent runs the hook, and returns what to tell the agent first.
-const HookStarted Op[Empty, string] = "started"
+const HookStarted Op[Session, string] = "started"
+
+// Session is a conversation that begins.
+type Session struct{ Resumed bool }
 
 // Explain returns what the policy had to do with a failure, a paragraph for each cause.
 const Explain Op[Failure, []string] = "explain"
@@ -21,5 +24,5 @@ const OpenLogin Op[string, Empty] = "login"
 // PasteImage returns the PNG image on the user's clipboard.
 const PasteImage Op[Empty, []byte] = "paste"
 
-// ExplainServers is Explain for the MCP servers that have failed since it was last asked.
-const ExplainServers Op[Empty, []string] = "explain-servers"
+// TellLater makes a notice of what the agent cannot be told with the answer at hand.
+const TellLater Op[string, Empty] = "tell"

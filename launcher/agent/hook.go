@@ -5,7 +5,9 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"guard/internal/hint"
 	"guard/internal/wire"
@@ -48,35 +50,53 @@ func briefing(r *run.Run) string {
 // serveHook answers the hook's own calls, and tells the user if a conversation went without it.
 func (c *config) serveHook(r *run.Run) {
 	var started atomic.Bool
-	wire.Handle(&r.Calls, wire.HookStarted, func(context.Context, wire.Empty) (string, error) {
-		if started.Store(true); c.briefed {
+	explainer, ended := explain.New(r), make(chan struct{})
+	var watching sync.WaitGroup
+	wire.Handle(&r.Calls, wire.HookStarted, func(_ context.Context, session wire.Session) (string, error) {
+		if !started.Swap(true) && c.failures != nil && len(c.servers) > 0 {
+			watching.Go(func() { c.watchServers(r, explainer, ended) })
+		}
+		if c.briefed && !session.Resumed { // a resumed conversation keeps its first system prompt
 			return "", nil
 		}
 		return briefing(r), nil
 	})
-	explainer := explain.New(r)
 	wire.Handle(&r.Calls, wire.Explain, func(_ context.Context, failure wire.Failure) ([]string, error) {
 		return explainer.Explain(failure), nil
 	})
-	explainServers := func() (paragraphs []string) {
-		if c.failures == nil {
-			return nil
-		}
-		failures := c.failures()
-		for _, name := range sortedKeys(failures) {
-			paragraphs = append(paragraphs, explainer.ExplainOnce(serverOwner(name), failures[name])...)
-		}
-		return paragraphs
-	}
-	wire.Handle(&r.Calls, wire.ExplainServers, func(context.Context, wire.Empty) ([]string, error) { return explainServers(), nil })
+	wire.Handle(&r.Calls, wire.TellLater, func(_ context.Context, notice string) (wire.Empty, error) {
+		r.Tell("%.4000s", notice)
+		return wire.Empty{}, nil
+	})
 	r.Defer(func() error {
-		explainServers() // for the summary
+		close(ended)
+		watching.Wait()
 		if !started.Load() && c.conversed() {
-			r.SayAtExit("%s never ran the hook, most likely because a value in your --settings has the wrong type, your organization's settings forbid hooks, or its version is too old. Without it, %s",
-				r.Policy.Command, withoutHook)
+			r.SayAtExit("%s never ran the hook. Its settings may hold a value of the wrong type, your organization may forbid hooks, "+
+				"or its version may be too old. Without the hook, %s", r.Policy.Command, withoutHook)
 		}
 		return nil
 	})
+}
+
+// watchServers explains each MCP server that fails. It looks while they start, and again at the end.
+func (c *config) watchServers(r *run.Run, explainer *explain.Explainer, ended <-chan struct{}) {
+	for wait, last := 250*time.Millisecond, false; !last; wait *= 2 {
+		var soon <-chan time.Time
+		if wait < time.Minute {
+			soon = time.After(wait)
+		}
+		select {
+		case <-soon:
+		case <-ended:
+			last = true
+		}
+		for name, clues := range c.failures() {
+			for _, paragraph := range explainer.ExplainOnce(serverOwner(name), clues) {
+				r.Tell("%s", paragraph)
+			}
+		}
+	}
 }
 
 // conversed tells a run that held a conversation from one that, say, printed its version.

@@ -30,7 +30,7 @@ func (s screen) do(args ...string) string {
 // await returns the screen once it shows the text.
 func (s screen) await(text string) (shown string) {
 	s.w.T.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(50 * time.Millisecond) {
 		if shown = s.do("capture-pane", "-p", "-J"); strings.Contains(shown, text) {
 			return shown
 		} else if time.Now().After(deadline) {
@@ -59,6 +59,8 @@ func TestInteractiveScreen(t *testing.T) {
 	s.do("resize-window", "-x", "150", "-y", "40")
 	s.await(strings.Repeat("─", 150))
 	s.enter("/model haiku")
+	s.await("Yes, switch")
+	s.do("send-keys", "Enter")
 	s.await("Set model to")
 	s.enter("/exit")
 	if shown := s.await("status=0"); !strings.Contains(shown, "guard: refused env git push") {

@@ -106,6 +106,8 @@ func (h *Hook) handle(in io.Reader) (r reply, err error) {
 	if err == nil && h.Run != "" && r.takesContext() {
 		notices, _ := wire.Notices(h.Run) // they wait for the next call
 		r.context = append(r.context, notices...)
+	} else if r.event == "BeforeTool" && h.Run != "" && len(r.context) > 0 {
+		_, _ = wire.TellLater.Call(h.Run, strings.Join(r.context, "\n")) // the user still sees it at exit
 	}
 	return r, err
 }

@@ -16,6 +16,7 @@ type event struct {
 	Name   string `json:"hook_event_name"`
 	Dir    string `json:"cwd"`
 	Prompt string
+	Source string
 	Input  struct {
 		Command string
 		File    string `json:"file_path"`
@@ -59,14 +60,10 @@ func (h *Hook) notice(e event) (r reply, err error) {
 		const most = 4 << 10
 		// The supervisor reports a failure, and nothing is about to be lost.
 		_, _ = snapshot.Save(policy, wire.Save{Cause: e.Prompt[:min(len(e.Prompt), most)], Prompt: true})
-		if h.Run != "" {
-			r.context, _ = wire.ExplainServers.Call(h.Run, wire.Empty{}) // the user hears of them at exit
-			r.message = strings.Join(r.context, "\n")
-		}
 	case "SessionStart":
 		if h.Run != "" {
 			var briefing string
-			if briefing, _ = wire.HookStarted.Call(h.Run, wire.Empty{}); briefing != "" { // a run of another command has none
+			if briefing, _ = wire.HookStarted.Call(h.Run, wire.Session{Resumed: e.Source == "resume"}); briefing != "" { // a run of another command has none
 				r.context = []string{briefing}
 			}
 		}
