@@ -105,6 +105,9 @@ func New(t testing.TB) *World {
 	w := &World{T: t, Root: root, Home: root + "/home", Project: root + "/home/code/app"}
 	w.Dir = w.Project
 	w.Env = presets.Env{"HOME": w.Home, "PATH": "/usr/local/bin:/usr/bin:/bin:/opt/homebrew/bin", "LANG": "C.UTF-8", "TERM": "xterm", "SHELL": "/bin/bash"}
+	if temp := os.Getenv("TMPDIR"); temp != "" { // macOS finds its per-user folders from it
+		w.Env["TMPDIR"] = temp
+	}
 	Check(t, os.MkdirAll(w.Project, 0o755))
 	w.Write("~/.gitconfig", "[user]\n\tname = Test\n\temail = test@example.com\n[init]\n\tdefaultBranch = main\n")
 	return w

@@ -1,0 +1,41 @@
+PREFIX ?= $(HOME)/.local
+CMD ?= $(if $(shell command -v claude),claude,bash)
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+export CGO_ENABLED = 0
+
+.PHONY: build install run tools test test-escapes lint generate bench
+
+build:
+	go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/guard ./cmd/guard
+
+install: build
+	mkdir -p '$(PREFIX)/bin'
+	install -m 755 bin/guard '$(PREFIX)/bin/guard'
+
+run: build
+	bin/guard run $(CMD)
+
+tools:
+	.ci/tools test
+
+test: tools
+	go test -timeout 20m $(TESTFLAGS) ./...
+
+test-escapes:
+	go test ./test/escape
+
+lint:
+	.ci/tools lint
+	for os in linux darwin; do for arch in amd64 arm64; do GOOS=$$os GOARCH=$$arch go vet ./... || exit; done; done
+	for os in linux darwin; do GOOS=$$os .tools/conda/bin/golangci-lint run || exit; done
+	CGO_ENABLED=1 .tools/conda/bin/golangci-lint run --build-tags generate ./sandbox_linux/filter/...
+	.tools/conda/bin/actionlint
+
+# Needs a C compiler and libseccomp's headers.
+generate:
+	go generate ./...
+
+bench: build
+	.ci/tools bench
+	go run ./internal/bench $(BENCHFLAGS)
