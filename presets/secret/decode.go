@@ -32,21 +32,22 @@ func (d *decoding) put(c byte, start, end int) {
 const maxLayers = 2
 
 // search returns what find reports in text as it stands, and under its encodings.
-func search(text string, layer int, find func(text string, decoded bool) []span) []span {
+// Glued text was unpacked from a run of digits, so noise may touch a secret in it.
+func search(text string, layer int, glued bool, find func(text string, glued bool) []span) []span {
 	if len(text) < minAdded {
 		return nil
 	}
-	found := find(text, layer > 0)
+	found := find(text, glued)
 	if layer == maxLayers {
 		return found
 	}
-	try := func(decode func(*decoding)) {
+	try := func(glued bool, decode func(*decoding)) {
 		var d decoding
 		decode(&d)
 		if string(d.text) == text {
 			return
 		}
-		inner := search(string(d.text), layer+1, find)
+		inner := search(string(d.text), layer+1, glued, find)
 		if len(inner) == 0 {
 			return
 		}
@@ -57,10 +58,10 @@ func search(text string, layer int, find func(text string, decoded bool) []span)
 		}
 	}
 	if strings.ContainsAny(text, `%\`) {
-		try(func(d *decoding) { d.unescape(text) })
+		try(glued, func(d *decoding) { d.unescape(text) })
 	}
-	try(func(d *decoding) { d.unpack(text, base64Alphabet()) })
-	try(func(d *decoding) { d.unpack(text, hexAlphabet()) })
+	try(true, func(d *decoding) { d.unpack(text, base64Alphabet()) })
+	try(true, func(d *decoding) { d.unpack(text, hexAlphabet()) })
 	return found
 }
 

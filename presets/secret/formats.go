@@ -14,50 +14,51 @@ type format struct {
 	prefix   string
 	min, max int
 	extra    string
+	capitals bool // whether the letters are all upper case
 }
 
 // There is room for 64. Left out on purpose: JSON web tokens and bare hex or base64 strings, which
 // signed download links, checksums and lock files are full of.
 var formats = [...]format{
-	{"an Anthropic key", "sk-ant-", 32, 200, "-_"},
-	{"an OpenAI key", "sk-proj-", 32, 250, "-_"},
-	{"an OpenAI key", "sk-svcacct-", 32, 250, "-_"},
-	{"an OpenAI key", "sk-admin-", 32, 250, "-_"},
-	{"an OpenRouter key", "sk-or-v1-", 64, 64, ""},
-	{"an API key", "sk-", 32, 64, ""},
-	{"a GitHub token", "ghp_", 30, 255, ""},
-	{"a GitHub token", "gho_", 30, 255, ""},
-	{"a GitHub token", "ghu_", 30, 255, ""},
-	{"a GitHub token", "ghs_", 30, 255, ""},
-	{"a GitHub token", "ghr_", 30, 255, ""},
-	{"a GitHub token", "github_pat_", 50, 255, "_"},
-	{"a GitLab token", "glpat-", 20, 300, "-_"},
-	{"an AWS access key", "AKIA", 16, 16, ""},
-	{"an AWS access key", "ASIA", 16, 16, ""},
-	{"a Google API key", "AIza", 35, 35, "-_"},
-	{"a Google client secret", "GOCSPX-", 28, 28, "-_"},
-	{"a Google access token", "ya29.", 50, 2048, "-_"},
-	{"a Slack token", "xoxb-", 24, 200, "-"},
-	{"a Slack token", "xoxp-", 24, 200, "-"},
-	{"a Slack token", "xapp-", 24, 200, "-"},
-	{"a Slack webhook", "hooks.slack.com/services/", 40, 60, "/"},
-	{"a Stripe key", "sk_live_", 20, 250, ""},
-	{"a Stripe key", "rk_live_", 20, 250, ""},
-	{"a webhook secret", "whsec_", 32, 64, ""},
-	{"an npm token", "npm_", 36, 36, ""},
-	{"a PyPI token", "pypi-AgE", 50, 1000, "-_"},
-	{"a RubyGems key", "rubygems_", 48, 48, ""},
-	{"a Docker token", "dckr_pat_", 27, 40, "-_"},
-	{"a Hugging Face token", "hf_", 34, 40, ""},
-	{"a Groq key", "gsk_", 52, 52, ""},
-	{"an xAI key", "xai-", 80, 80, ""},
-	{"a SendGrid key", "SG.", 66, 67, "-_."},
-	{"a DigitalOcean token", "dop_v1_", 64, 64, ""},
-	{"a Shopify token", "shpat_", 32, 32, ""},
-	{"a Linear key", "lin_api_", 40, 40, ""},
-	{"a Supabase key", "sb_secret_", 30, 60, "-_"},
-	{"a Vault token", "hvs.", 24, 300, "-_"},
-	{"an age key", "AGE-SECRET-KEY-1", 58, 58, ""},
+	{"an Anthropic key", "sk-ant-", 32, 200, "-_", false},
+	{"an OpenAI key", "sk-proj-", 32, 250, "-_", false},
+	{"an OpenAI key", "sk-svcacct-", 32, 250, "-_", false},
+	{"an OpenAI key", "sk-admin-", 32, 250, "-_", false},
+	{"an OpenRouter key", "sk-or-v1-", 64, 64, "", false},
+	{"an API key", "sk-", 32, 64, "", false},
+	{"a GitHub token", "ghp_", 30, 255, "", false},
+	{"a GitHub token", "gho_", 30, 255, "", false},
+	{"a GitHub token", "ghu_", 30, 255, "", false},
+	{"a GitHub token", "ghs_", 30, 255, "", false},
+	{"a GitHub token", "ghr_", 30, 255, "", false},
+	{"a GitHub token", "github_pat_", 50, 255, "_", false},
+	{"a GitLab token", "glpat-", 20, 300, "-_", false},
+	{"an AWS access key", "AKIA", 16, 16, "", true},
+	{"an AWS access key", "ASIA", 16, 16, "", true},
+	{"a Google API key", "AIza", 35, 35, "-_", false},
+	{"a Google client secret", "GOCSPX-", 28, 28, "-_", false},
+	{"a Google access token", "ya29.", 50, 2048, "-_", false},
+	{"a Slack token", "xoxb-", 24, 200, "-", false},
+	{"a Slack token", "xoxp-", 24, 200, "-", false},
+	{"a Slack token", "xapp-", 24, 200, "-", false},
+	{"a Slack webhook", "hooks.slack.com/services/", 40, 60, "/", false},
+	{"a Stripe key", "sk_live_", 20, 250, "", false},
+	{"a Stripe key", "rk_live_", 20, 250, "", false},
+	{"a webhook secret", "whsec_", 32, 64, "", false},
+	{"an npm token", "npm_", 36, 36, "", false},
+	{"a PyPI token", "pypi-AgE", 50, 1000, "-_", false},
+	{"a RubyGems key", "rubygems_", 48, 48, "", false},
+	{"a Docker token", "dckr_pat_", 27, 40, "-_", false},
+	{"a Hugging Face token", "hf_", 34, 40, "", false},
+	{"a Groq key", "gsk_", 52, 52, "", false},
+	{"an xAI key", "xai-", 80, 80, "", false},
+	{"a SendGrid key", "SG.", 66, 67, "-_.", false},
+	{"a DigitalOcean token", "dop_v1_", 64, 64, "", false},
+	{"a Shopify token", "shpat_", 32, 32, "", false},
+	{"a Linear key", "lin_api_", 40, 40, "", false},
+	{"a Supabase key", "sb_secret_", 30, 60, "-_", false},
+	{"a Vault token", "hvs.", 24, 300, "-_", false},
+	{"an age key", "AGE-SECRET-KEY-1", 58, 58, "", true},
 }
 
 // openings has a bit for each format whose prefix has a given byte in a given
@@ -93,8 +94,9 @@ func (f *format) match(text string) int {
 	if !ok {
 		return 0
 	}
-	if n := runLength(rest, f.extra, f.max+1); n >= f.min && n <= f.max && looksRandom(rest[:n]) {
-		return len(f.prefix) + n
+	body := rest[:runLength(rest, f.extra, f.max+1)]
+	if len(body) >= f.min && len(body) <= f.max && (!f.capitals || body == strings.ToUpper(body)) && looksRandom(body) {
+		return len(f.prefix) + len(body)
 	}
 	return 0
 }

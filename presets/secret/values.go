@@ -97,12 +97,12 @@ func (v *Values) spans(text string) []span {
 		return nil
 	}
 	known := v.current()
-	return search(text, 0, func(text string, decoded bool) []span {
+	return search(text, 0, false, func(text string, glued bool) []span {
 		var found []span
 		for _, k := range known {
 			found = k.find(found, text)
 		}
-		return findFormats(found, text, decoded)
+		return findFormats(found, text, glued)
 	})
 }
 

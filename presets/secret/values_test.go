@@ -59,6 +59,9 @@ func TestEveryFormatIsFound(t *testing.T) {
 	for _, f := range formats {
 		for range 50 {
 			key := f.prefix + random(r, f.min)
+			if f.capitals {
+				key = strings.ToUpper(key)
+			}
 			expect(t, nil, "KEY='"+key+"'", f.name)
 			if got := (*Values)(nil).Redact("a " + key + " b"); got != "a [secret] b" {
 				t.Fatalf("%s: got %q", f.name, got)
@@ -75,7 +78,8 @@ func TestPlaceholdersAndLookAlikesPass(t *testing.T) {
 	for _, text := range []string{
 		"AKIA" + "IOSFODNN7EXAMPLE", "ghp_" + strings.Repeat("x", 36), "ghp_" + "1234567890abcdefghijklmnopqrstuvwxyz",
 		"sk-ant-" + "api03-your-key-goes-here-0000000000000", "sk-proj-" + "this-is-a-key-for-use-in-the-unit-tests",
-		"task-" + random(r, 40), "ghp_...", "https://b.test/f?X-Amz-Credential=AKIA" + strings.ToUpper(random(r, 16)) + "%2F2026",
+		"task-" + random(r, 40), "ghp_...", "%20 ggESASIA" + strings.ToUpper(random(r, 16)), "+ASIA" + random(r, 16) + "/",
+		"https://b.test/f?X-Amz-Credential=AKIA" + strings.ToUpper(random(r, 16)) + "%2F2026",
 		"-----BEGIN PRIVATE" + " KEY-----\nMIIE...\n-----END PRIVATE KEY-----", random(r, 1<<18),
 	} {
 		expect(t, nil, text, "")
