@@ -76,7 +76,7 @@ func Run(opts Options) (status syscall.WaitStatus, err error) {
 		return 0, err
 	}
 	return supervise(r, sandbox.Spec{
-		Policy: policy, Live: r.Live, Refused: r.Record, Agent: presets.AgentOf(policy.Command) != "",
+		Policy: policy, Live: r.Live, Refused: r.Record, Observe: r.Observe, Agent: presets.AgentOf(policy.Command) != "",
 		Path: r.Path, Argv: r.Argv, Env: r.Env.List(), Files: r.Files,
 	})
 }

@@ -124,7 +124,8 @@ func (b *box) Start(spec sandbox.Spec) error {
 	if err := b.Ready(); err != nil {
 		return err
 	}
-	s := &setup{offers: b.plan.offers, path: spec.Path, dir: spec.Policy.Project, argv: spec.Argv, env: spec.Env, foreground: spec.Terminal != nil}
+	s := &setup{offers: b.plan.offers, path: spec.Path, dir: spec.Policy.Project, argv: spec.Argv, env: spec.Env}
+	s.foreground, s.observe = spec.Terminal != nil, spec.Observe != nil && b.plan.listener
 	for _, f := range spec.Files {
 		s.files = append(s.files, int(f.Fd()))
 	}
@@ -136,6 +137,21 @@ func (b *box) Start(spec sandbox.Spec) error {
 	if spec.Policy.Network == presets.NetworkOpen {
 		s.env = append(s.env, "RES_OPTIONS=use-vc") // datagrams stay inside, so names are looked up over TCP
 	}
+	if err := b.openGate(spec, s); err != nil {
+		return err
+	}
+	started, err := b.expect(msgStarted)
+	if err != nil {
+		return err
+	}
+	if b.command = started.number(); b.plan.namespaces {
+		b.command = started.pid
+	}
+	return nil
+}
+
+// openGate sends the setup. The relay must stand before that, and the broker can only come after.
+func (b *box) openGate(spec sandbox.Spec, s *setup) error {
 	b.gateMu.Lock()
 	defer b.gateMu.Unlock()
 	if !b.plan.listener {
@@ -144,23 +160,20 @@ func (b *box) Start(spec sandbox.Spec) error {
 			return fmt.Errorf("network namespace: %w", err)
 		}
 		b.gate = r
+		return b.control.send(s.message())
 	}
 	if err := b.control.send(s.message()); err != nil {
 		return err
 	}
-	started, err := b.expect(msgStarted)
+	listener, err := b.expect(msgListener)
 	if err != nil {
 		return err
 	}
-	config := broker.Config{
-		Spec: spec, Stage: b.stage, Writable: s.writable, TakeFD: b.plan.takeFD, LandlockJudgesUnix: b.plan.landlock >= abiUnix,
+	config := broker.Config{Spec: spec, Stage: b.stage, Writable: s.writable, TakeFD: b.plan.takeFD, LandlockJudgesUnix: b.plan.landlock >= abiUnix}
+	if b.plan.namespaces {
+		config.PrivateSocket = b.privateSocket
 	}
-	if b.command = started.number(); b.plan.namespaces {
-		b.command, config.PrivateSocket = started.pid, b.privateSocket
-	}
-	if b.plan.listener {
-		b.gate = broker.Start(started.fds[0], config)
-	}
+	b.gate = broker.Start(listener.fds[0], config)
 	return nil
 }
 

@@ -23,12 +23,13 @@ type message struct {
 
 // The first word of each message.
 const (
-	msgReady   = "ready"   // stage: its namespaces, if any, work
-	msgFailed  = "failed"  // stage: an error's text, and its number if exec gave it
-	msgStart   = "start"   // supervisor: a setup
-	msgStarted = "started" // stage: the command's pid, and the listener
-	msgStatus  = "status"  // stage: the command stopped, or it and all others have ended
-	msgSocket  = "socket"  // both: make a socket in the private network, and here it is
+	msgReady    = "ready"    // stage: its namespaces, if any, work
+	msgFailed   = "failed"   // stage: an error's text, and its number if exec gave it
+	msgStart    = "start"    // supervisor: a setup
+	msgListener = "listener" // stage: the seccomp listener
+	msgStarted  = "started"  // stage: the command's pid
+	msgStatus   = "status"   // stage: the command stopped, or it and all others have ended
+	msgSocket   = "socket"   // both: make a socket in the private network, and here it is
 )
 
 func newMessage(kind string, numbers ...int) message {

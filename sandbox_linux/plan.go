@@ -71,7 +71,7 @@ func choose(o offers) (plan, error) {
 }
 
 func (p plan) host() sandbox.Host {
-	h := sandbox.Host{Kind: sandbox.Linux, PrivateTemp: p.namespaces, DeniesInside: p.namespaces}
+	h := sandbox.Host{Kind: sandbox.Linux, PrivateTemp: p.namespaces, DeniesInside: p.namespaces, Observes: p.listener}
 	if p.fileRules {
 		h.Mechanisms = append(h.Mechanisms, fmt.Sprint("Landlock ", p.landlock))
 	}

@@ -9,6 +9,7 @@ type setup struct {
 	path, dir  string
 	argv, env  []string
 	foreground bool
+	observe    bool
 	files      []int
 }
 
@@ -61,7 +62,7 @@ func number(b bool) int {
 }
 
 func (s *setup) message() message {
-	m := newMessage(msgStart, s.landlock, number(s.namespaces), number(s.listener), number(s.takeFD), number(s.foreground))
+	m := newMessage(msgStart, s.landlock, number(s.namespaces), number(s.listener), number(s.takeFD), number(s.foreground), number(s.observe))
 	m.fds = s.files
 	m.words = append(m.words, s.path, s.dir)
 	m.putList(s.argv)
@@ -84,7 +85,7 @@ func (s *setup) message() message {
 func parseSetup(m message) *setup {
 	flag := func() bool { return m.number() != 0 }
 	m.word()
-	s := &setup{offers: offers{m.number(), flag(), flag(), flag()}, foreground: flag(), files: m.fds}
+	s := &setup{offers: offers{m.number(), flag(), flag(), flag()}, foreground: flag(), observe: flag(), files: m.fds}
 	s.path, s.dir, s.argv, s.env = m.word(), m.word(), m.list(), m.list()
 	s.rules, s.mounts, s.links = make([]rule, m.number()), make([]mount, m.number()), make([]presets.Link, m.number())
 	for i := range s.rules {

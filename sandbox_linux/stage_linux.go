@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/sandbox_linux/filter"
 	"guard/sandbox_linux/procs"
 )
 
@@ -69,6 +70,9 @@ func stage() error {
 	if err != nil {
 		return err
 	}
+	if s.observe {
+		p.parts = append(p.parts, filter.Observe)
+	}
 	// Before Landlock, whose rules name the new mounts.
 	if p.namespaces {
 		if err := root.enter(s.layout); err != nil {
@@ -79,12 +83,12 @@ func stage() error {
 		return &os.PathError{Op: "chdir", Path: s.dir, Err: err}
 	}
 
-	var pid, listener int
+	var pid int
 	spawned := make(chan error)
 	go func() {
 		runtime.LockOSThread()
-		var err error
-		if listener, err = confine(p, s.rules, network); err == nil {
+		err := confine(p, s.rules, network)
+		if err == nil {
 			pid, err = spawn(s)
 		}
 		spawned <- err
@@ -97,12 +101,9 @@ func stage() error {
 	if p.namespaces {
 		started.pid = pid
 	}
-	if p.listener {
-		started.fds = []int{listener}
-	}
 	err = stageControl.send(started)
 	// A reader of the command's output must see its end when the command closes it.
-	for _, fd := range append(append(started.fds, s.files...), 0, 1, 2) {
+	for _, fd := range append(s.files, 0, 1, 2) {
 		_ = unix.Close(fd)
 	}
 	if err != nil {
@@ -112,24 +113,29 @@ func stage() error {
 	return follow(pid)
 }
 
-// confine applies the plan to the calling thread, and returns the seccomp listener.
-func confine(p plan, rules []rule, network *privateNetwork) (int, error) {
+// confine applies the plan to the calling thread, and hands the seccomp listener to the supervisor.
+func confine(p plan, rules []rule, network *privateNetwork) error {
 	if !p.listener {
 		if err := network.enter(); err != nil {
-			return -1, fmt.Errorf("network namespace: %w", err)
+			return fmt.Errorf("network namespace: %w", err)
 		}
 	}
 	// With no_new_privs, exec gives nothing back, not even to root.
 	if err := errors.Join(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), dropCapabilities()); err != nil {
-		return -1, err
+		return err
 	}
 	if p.fileRules {
 		if err := restrict(p, rules); err != nil {
-			return -1, err
+			return err
 		}
 	}
 	// Last, since it refuses calls that the steps above need.
-	return installFilter(p.parts, p.listener)
+	listener, err := installFilter(p.parts, p.listener)
+	if err != nil || !p.listener {
+		return err
+	}
+	defer unix.Close(listener)
+	return stageControl.send(message{words: []string{msgListener}, fds: []int{listener}})
 }
 
 func dropCapabilities() error {

@@ -49,7 +49,20 @@ type Spec struct {
 	Agent bool
 	// Refused is told of each refusal that the supervisor's side of the sandbox sees.
 	Refused func(journal.Entry)
+	// Observe, if set, is told of each path that a program inside names. That slows the program, and needs Host.Observes.
+	Observe func(path string, use Use)
 }
+
+// Use is what a program wants of a path.
+type Use uint8
+
+// The uses.
+const (
+	Look Use = iota // stat or access
+	Read            // a file or a folder, or to run it
+	Write
+	MakeFolder
+)
 
 // Host is what one machine can enforce.
 type Host struct {
@@ -62,6 +75,8 @@ type Host struct {
 	// DeniesInside means that a limit inside the project holds, for a path that exists.
 	// Where it does not, the seal must watch each such path.
 	DeniesInside bool
+	// Observes means that Spec.Observe works.
+	Observes bool
 }
 
 // ExecError is a command whose program could not be run, although the sandbox was built.

@@ -34,6 +34,8 @@ type Run struct {
 	Calls wire.Server
 	// Briefing is what the agent is told at the start, a line each.
 	Briefing []string
+	// Observe is the sandbox.Spec's.
+	Observe func(path string, use sandbox.Use)
 	// Redact takes secret values out of text that is recorded.
 	Redact func(string) string
 

@@ -106,6 +106,12 @@ func (b *Broker) answer(c *call) error {
 		return b.openPeer(c)
 	case unix.SYS_OPENAT:
 		return b.open(c, c.fd(0), 1, c.int(2))
+	case unix.SYS_MKDIRAT:
+		return b.observe(c, c.fd(0), 1, sandbox.MakeFolder)
+	case unix.SYS_EXECVE:
+		return b.observe(c, unix.AT_FDCWD, 0, sandbox.Read)
+	case unix.SYS_NEWFSTATAT, unix.SYS_STATX, unix.SYS_FACCESSAT, unix.SYS_FACCESSAT2:
+		return b.observe(c, c.fd(0), 1, sandbox.Look)
 	case unix.SYS_KILL, unix.SYS_SETPGID, unix.SYS_FCNTL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO,
 		unix.SYS_PRLIMIT64, unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETSCHEDULER, unix.SYS_SCHED_SETPARAM, unix.SYS_SCHED_SETATTR,
 		unix.SYS_SETPRIORITY, unix.SYS_IOPRIO_SET:

@@ -1,12 +1,20 @@
 package broker
 
-import "golang.org/x/sys/unix"
+import (
+	"golang.org/x/sys/unix"
+
+	"guard/internal/sandbox"
+)
 
 // answerOld answers the calls that only amd64 still has.
 func (b *Broker) answerOld(c *call) error {
 	switch c.number {
 	case unix.SYS_OPEN:
 		return b.open(c, unix.AT_FDCWD, 0, c.int(1))
+	case unix.SYS_MKDIR:
+		return b.observe(c, unix.AT_FDCWD, 0, sandbox.MakeFolder)
+	case unix.SYS_STAT, unix.SYS_LSTAT, unix.SYS_ACCESS:
+		return b.observe(c, unix.AT_FDCWD, 0, sandbox.Look)
 	case unix.SYS_CHMOD:
 		return b.chmod(c, byPath(0), 1)
 	case unix.SYS_CHOWN:

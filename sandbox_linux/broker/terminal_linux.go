@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"guard/internal/sandbox"
 )
 
 // Without a private /dev/pts, granting that folder would open the user's other terminals.
@@ -22,7 +24,14 @@ func (b *Broker) openPeer(c *call) error {
 }
 
 // open lets every other path proceed to Landlock.
-func (b *Broker) open(c *call, _, pathArg, flags int) error {
+func (b *Broker) open(c *call, dir, pathArg, flags int) error {
+	use := sandbox.Read
+	if flags&(unix.O_ACCMODE|unix.O_CREAT) != 0 {
+		use = sandbox.Write
+	}
+	if proceed := b.observe(c, dir, pathArg, use); b.PrivateSocket != nil { // with namespaces, /dev/pts is the run's own
+		return proceed
+	}
 	path, _ := c.text(pathArg)
 	number, isTerminal := strings.CutPrefix(path, "/dev/pts/")
 	index, err := strconv.Atoi(number)

@@ -24,6 +24,7 @@ const (
 	Signals       Part = "signals"
 	Truncate      Part = "truncate"
 	Rename        Part = "rename"
+	Observe       Part = "observe"
 )
 
 //go:embed compiled

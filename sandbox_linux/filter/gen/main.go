@@ -12,16 +12,14 @@ import (
 	seccomp "github.com/seccomp/libseccomp-golang"
 )
 
-// arch holds what differs between the architectures, beyond the numbers of system calls.
 type arch struct {
-	name       string
-	token      seccomp.ScmpArch
-	oDirectory uint64
+	name  string
+	token seccomp.ScmpArch
 }
 
 func main() {
-	for _, a := range []arch{{"amd64", seccomp.ArchAMD64, 0x10000}, {"arm64", seccomp.ArchARM64, 0x4000}} {
-		for part, rows := range table(a) {
+	for _, a := range []arch{{"amd64", seccomp.ArchAMD64}, {"arm64", seccomp.ArchARM64}} {
+		for part, rows := range table() {
 			if err := compile(a, rows, filepath.Join("compiled", a.name, string(part)+".bpf")); err != nil {
 				log.Fatalf("%s, %s: %v", a.name, part, err)
 			}

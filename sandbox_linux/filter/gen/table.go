@@ -36,11 +36,11 @@ const (
 	ioprioProcess  = 1
 )
 
-func table(a arch) map[filter.Part][]row {
+func table() map[filter.Part][]row {
 	const typeMask = 0xf
 	inet := is(0, unix.AF_INET, unix.AF_INET6)
-	opens := func(when func(flags uint) cases, make func(calls string, when cases) row) []row {
-		return []row{make("open", when(1)), make("openat", when(2))}
+	opens := func(when func(flags uint) cases, rule func(calls string, when cases) row) []row {
+		return []row{rule("open", when(1)), rule("openat", when(2))}
 	}
 	return map[filter.Part][]row{
 		// On every host.
@@ -126,6 +126,11 @@ func table(a arch) map[filter.Part][]row {
 		}, func(calls string, when cases) row {
 			return fail(unix.EACCES, calls, when, "empties a file without asking to write it")
 		})...),
+
+		// For `guard learn`. It comes last, so that it turns no refusal into a trap.
+		filter.Observe: {
+			trap("open openat mkdir mkdirat execve stat lstat newfstatat statx access faccessat faccessat2", nil, "the broker only notes the path"),
+		},
 
 		// Without namespaces, on Landlock 1.
 		filter.Rename: {
