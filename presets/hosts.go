@@ -10,7 +10,7 @@ import (
 )
 
 // FromAgentAPI is the From of the hosts that serve the agent's model. They alone take writes in a rehearsal.
-const FromAgentAPI = "agent's API"
+const FromAgentAPI = "agent"
 
 // CanonicalHost returns the one spelling of a name or address that patterns are matched against:
 // lower case, with no brackets or final dot. It fails for text that two resolvers could read differently.

@@ -1,0 +1,96 @@
+package proxy
+
+import (
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"sync"
+
+	"guard/launcher/run"
+	"guard/presets"
+)
+
+type intercept struct {
+	handler run.Interceptor
+	hosts   []string
+}
+
+// Intercept implements run.Web.
+func (p *Proxy) Intercept(handler run.Interceptor, hosts ...string) {
+	p.intercepts = append(p.intercepts, intercept{handler, hosts})
+}
+
+func (p *Proxy) interceptors(t target) (handlers []run.Interceptor) {
+	for _, i := range p.intercepts {
+		if presets.MatchAny(i.hosts, t.host, t.port) {
+			handlers = append(handlers, i.handler)
+		}
+	}
+	return handlers
+}
+
+// forward judges one request, sends it on, and streams the answer back.
+func (p *Proxy) forward(w http.ResponseWriter, req *http.Request, t target) {
+	named, _ := targetOf(&url.URL{Scheme: t.scheme, Host: req.Host})
+	req.URL = &url.URL{
+		Scheme: t.scheme, Host: t.authority(),
+		Path: req.URL.Path, RawPath: req.URL.RawPath, RawQuery: req.URL.RawQuery, ForceQuery: req.URL.ForceQuery,
+	}
+	if req.Host != "" && named.host != t.host {
+		p.fail(w, req, t, &presets.Refusal{Rule: "net.mismatch", Reason: "its Host header names another host than its connection does"})
+		return
+	}
+	send := p.transport().RoundTrip
+	if t.scheme == "https" {
+		for _, handler := range slices.Backward(p.interceptors(t)) {
+			next := send
+			send = func(req *http.Request) (*http.Response, error) { return handler(req, next) }
+		}
+	}
+	if policy := p.run.Live(); !policy.MaySend(t.host, t.port) {
+		if refusal := p.checkRead(policy, req, t); refusal != nil {
+			p.fail(w, req, t, refusal)
+			return
+		}
+		if next := send; !onlyReads(req) {
+			send = func(req *http.Request) (*http.Response, error) { return p.postRead(policy, req, t, next) }
+		}
+	}
+	relay(w, req, send, func(resp *http.Response) { p.offered.learn(req, resp) }, func(err error) { p.fail(w, req, t, err) })
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
+
+func relay(w http.ResponseWriter, req *http.Request, send roundTripper, answered func(*http.Response), failed func(error)) {
+	w.Header()["Content-Type"] = nil // or net/http would guess one
+	_ = http.NewResponseController(w).EnableFullDuplex()
+	(&httputil.ReverseProxy{
+		// The Host header is the URL's. The query would lose the parts that ReverseProxy cannot parse.
+		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.Host, r.Out.URL.RawQuery = "", r.In.URL.RawQuery },
+		Transport: send, FlushInterval: -1, BufferPool: buffers{}, ErrorLog: discard(),
+		ModifyResponse: func(resp *http.Response) error {
+			answered(resp)
+			return nil
+		},
+		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { failed(err) },
+	}).ServeHTTP(w, req)
+}
+
+// buffer holds one TLS record, which is all that one read returns.
+type buffer [16 << 10]byte
+
+var bufferPool sync.Pool
+
+type buffers struct{}
+
+func (buffers) Put(b []byte) { bufferPool.Put((*buffer)(b)) }
+
+func (buffers) Get() []byte {
+	if b, ok := bufferPool.Get().(*buffer); ok {
+		return b[:]
+	}
+	return new(buffer)[:]
+}

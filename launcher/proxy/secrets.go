@@ -1,0 +1,123 @@
+package proxy
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"guard/launcher/proxy/swap"
+	"guard/presets"
+	"guard/presets/secret"
+)
+
+// minEnvSecret is the least length at which a variable's value is too unlikely to be a word in a URL.
+const minEnvSecret = 12
+
+// Secret implements run.Web.
+func (p *Proxy) Secret(name, value string, hosts ...string) string {
+	p.Conceal(name, value)
+	return p.standIn(name, hosts, func() (string, error) { return value, nil })
+}
+
+// Conceal implements run.Web.
+func (p *Proxy) Conceal(name, value string) {
+	if swap.Distinct(value) {
+		p.known.Add(name, value)
+	}
+}
+
+// standIn makes a placeholder. It is no secret, since only this run can use the proxy,
+// and it is the same in each run, since tools copy it into files that outlive one.
+func (p *Proxy) standIn(name string, hosts []string, value func() (string, error)) string {
+	p.placeholders[name]++
+	id := sha256.Sum256(fmt.Append(nil, name, " ", p.placeholders[name]))
+	placeholder := fmt.Sprintf("%s%x", swap.Mark, id[:8])
+	p.Intercept(func(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+		return swap.Send(req, next, placeholder, value)
+	}, hosts...)
+	return placeholder
+}
+
+// hideSecrets puts a placeholder in each variable under `secrets`, and notes the values of the user's other secret variables.
+func (p *Proxy) hideSecrets() {
+	r := p.run
+	for name, value := range r.UserEnv {
+		if len(value) >= minEnvSecret && secret.IsName(name) {
+			p.Conceal("$"+name, value)
+		}
+	}
+	hosts := map[string][]string{}
+	for _, s := range r.Policy.Secrets {
+		hosts[s.Name] = append(hosts[s.Name], s.Hosts...)
+	}
+	for name, hosts := range hosts {
+		if value := r.UserEnv[name]; value != "" {
+			r.Env[name] = p.Secret("$"+name, value, hosts...)
+		} else if argv := r.Policy.SecretCommands[name]; argv != nil {
+			r.Env[name] = p.standIn("$"+name, hosts, p.askOnce(name, argv))
+		}
+	}
+}
+
+// askOnce returns a function that runs a secret's command until it has given a value.
+func (p *Proxy) askOnce(name string, argv []string) func() (string, error) {
+	var mu sync.Mutex
+	var value string
+	return func() (_ string, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if value != "" {
+			return value, nil
+		}
+		if value, err = p.ask(argv); err != nil {
+			return "", &presets.Refusal{
+				Rule: "net.no-secret", Reason: fmt.Sprintf("$%s is not set outside, and `%s` gave no value: %v", name, strings.Join(argv, " "), err),
+				Next: "Ask the user to log in, in another terminal, and try again.",
+			}
+		}
+		p.Conceal("$"+name, value)
+		return value, nil
+	}
+}
+
+// ask runs a command outside the sandbox, and so from no folder that the sandbox can write.
+func (p *Proxy) ask(argv []string) (string, error) {
+	policy := p.run.Policy
+	unsafe := func(path string) bool {
+		return !filepath.IsAbs(path) || policy.Writable(path) || policy.Writable(presets.Real(path))
+	}
+	dirs := slices.DeleteFunc(filepath.SplitList(p.run.UserEnv["PATH"]), unsafe)
+	candidates := []string{argv[0]}
+	for _, dir := range dirs {
+		candidates = append(candidates, filepath.Join(dir, argv[0]))
+	}
+	i := slices.IndexFunc(candidates, func(path string) bool {
+		_, err := exec.LookPath(path)
+		return err == nil && !unsafe(path)
+	})
+	if i < 0 {
+		return "", exec.ErrNotFound
+	}
+	ctx, cancel := context.WithTimeout(p.ended, time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, candidates[i], argv[1:]...)
+	cmd.Dir, cmd.WaitDelay = "/", time.Second
+	cmd.Env = append(p.run.UserEnv.List(), "PATH="+strings.Join(dirs, string(filepath.ListSeparator)))
+	out, err := cmd.Output()
+	if err != nil {
+		return "", err
+	}
+	line, _, _ := strings.Cut(string(out), "\n")
+	if line = strings.TrimSpace(line); line == "" {
+		return "", errors.New("it printed nothing")
+	}
+	return line, nil
+}

@@ -1,0 +1,118 @@
+package proxy
+
+import (
+	"bytes"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"guard/presets"
+)
+
+// bundleVariables each name a file of all the certificates that some tool trusts.
+var bundleVariables = [...]string{
+	"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "CARGO_HTTP_CAINFO", "DENO_CERT",
+	"AWS_CA_BUNDLE", "NIX_SSL_CERT_FILE", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE",
+	"HEX_CACERTS_PATH", "CONDA_SSL_VERIFY",
+}
+
+// nodeVariable names a file of certificates that Node and Bun trust beside their own.
+const nodeVariable = "NODE_EXTRA_CA_CERTS"
+
+// systemBundles are where systems keep their certificates. The first that exists counts.
+var systemBundles = [...]string{
+	"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
+	"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/cert.pem",
+}
+
+const maxBundle = 16 << 20
+
+// trust is the user's certificates in PEM form, as they were before the command could change any.
+type trust struct{ system, own []byte }
+
+func readTrust(env presets.Env) (t trust) {
+	var files []string
+	for _, path := range systemBundles {
+		if t.system = readBundle(path); t.system != nil {
+			files = append(files, path)
+			break
+		}
+	}
+	add := func(path string) {
+		if path != "" && !slices.Contains(files, path) {
+			files = append(files, path)
+			if data := readBundle(path); !bytes.Equal(data, t.system) {
+				t.own = append(t.own, certificatesIn(data)...)
+			}
+		}
+	}
+	for _, name := range append(bundleVariables[:], nodeVariable) {
+		add(env[name])
+	}
+	for _, dir := range filepath.SplitList(env["SSL_CERT_DIR"]) {
+		if len(files) > 0 && filepath.Clean(dir) == filepath.Dir(files[0]) {
+			continue // the system's bundle, a file at a time
+		}
+		entries, _ := os.ReadDir(dir) // tools pass over a missing one too
+		for _, entry := range entries {
+			add(filepath.Join(dir, entry.Name()))
+		}
+	}
+	return t
+}
+
+// readBundle returns nil for all but a regular file of a sane size.
+func readBundle(path string) []byte {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxBundle {
+		return nil
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(f, data); err != nil {
+		return nil
+	}
+	return data
+}
+
+// certificatesIn leaves out all else, since a PEM file may hold a private key too.
+func certificatesIn(data []byte) (certificates []byte) {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	for {
+		var block *pem.Block
+		if block, data = pem.Decode(data); block == nil {
+			return certificates
+		} else if block.Type == "CERTIFICATE" {
+			certificates = append(certificates, pem.EncodeToMemory(block)...)
+		}
+	}
+}
+
+// roots is what servers are verified against.
+func (p *Proxy) roots() *x509.CertPool {
+	pool := systemRoots(p.trust().system)
+	pool.AppendCertsFromPEM(p.trust().own)
+	return pool
+}
+
+func (p *Proxy) writeBundles() error {
+	t := p.trust()
+	bundle, err := os.OpenFile(p.Bundle(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, systemErr := bundle.Write(t.system) // while the CA is being made
+	der, caErr := p.Certificate()
+	additions := slices.Concat([]byte("\n"), t.own, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
+	_, err = bundle.Write(additions)
+	return errors.Join(systemErr, caErr, err, bundle.Close(), os.WriteFile(p.additions(), additions, 0o600))
+}

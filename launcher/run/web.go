@@ -1,0 +1,29 @@
+package run
+
+import (
+	"net/http"
+	"net/netip"
+)
+
+// Web is the run's proxy, as the parts that start after it see it. Hosts are patterns from presets.HostPattern.
+type Web interface {
+	// Addr is where it listens. Programs inside need no credentials there.
+	Addr() netip.AddrPort
+	// URL is the value of HTTPS_PROXY inside, with credentials.
+	URL() string
+	// Bundle is a PEM file of the user's certificates and the run's. It exists once the command starts.
+	Bundle() string
+	// Certificate waits for the run's CA, and returns its certificate in DER form.
+	Certificate() ([]byte, error)
+
+	// Secret returns a placeholder that is replaced by value in the credentials of HTTPS requests to hosts,
+	// inside Basic authentication too. It does not make the hosts readable or writable. name is for messages.
+	Secret(name, value string, hosts ...string) (placeholder string)
+	// Conceal keeps a value out of the journal, and out of requests to hosts that are only read.
+	Conceal(name, value string)
+	// Intercept passes each permitted HTTPS request for hosts through a handler. Call it before the command starts.
+	Intercept(handler Interceptor, hosts ...string)
+}
+
+// Interceptor may change a request before it calls next, or answer it. An error that is a *presets.Refusal becomes a 403.
+type Interceptor func(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error)
