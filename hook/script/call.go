@@ -15,6 +15,7 @@ type function struct {
 	takesSelf    bool   // whether a call passes the receiver: as the first parameter, or as `this`
 	name         string // the first that it was given
 	blind        bool   // whether it has been followed with unknown arguments
+	getter       bool   // whether naming it is enough to call it: a property, or a pytest fixture
 	site         *site
 }
 
@@ -186,7 +187,7 @@ func (s *scan) callBlind(fn *function, arg *value) {
 const lastInstance = " instance"
 
 func (c *call) construct(class *value) *value {
-	instance := &value{fields: names{}, parent: class}
+	instance := newInstance(class)
 	class.fields[lastInstance] = &slot{instance}
 	if init := class.option("__init__", "constructor"); init.fn != nil {
 		c.receiver = instance
@@ -208,8 +209,16 @@ func (c *call) super(base *value) *value {
 
 func newClass(base *value) *value {
 	class := &value{fields: names{}, class: true, parent: base}
-	class.put(lastInstance, &value{fields: names{}, parent: class})
+	class.put(lastInstance, newInstance(class))
 	return class
+}
+
+func newInstance(class *value) *value {
+	instance := &value{fields: names{}, parent: class}
+	if class.parent != nil && isClientClass(class.parent) {
+		instance.symbol = "<client>"
+	}
+	return instance
 }
 
 func (c *call) follow(fn *function) *value {
@@ -268,18 +277,26 @@ func (c *call) missing() *value {
 
 // invoke calls callee at the place of c, with other arguments.
 func (c *call) invoke(callee *value, args ...*value) *value {
-	if c.depth >= maxDepth {
+	return (&call{scan: c.scan, position: c.position, in: c.in, args: args, open: true}).forward(callee)
+}
+
+// forward makes c a call of another function.
+func (c *call) forward(callee *value) *value {
+	if c.receiver = nil; c.depth >= maxDepth {
 		return unknown
 	}
 	c.spend(1)
 	c.depth++
 	defer func() { c.depth-- }()
-	return (&call{scan: c.scan, position: c.position, in: c.in, args: args, open: true}).to(callee)
+	return c.to(callee)
 }
 
 // member returns a field or an item of v.
 func (s *scan) member(v *value, name string) *value {
 	if field := v.field(name); field != nil {
+		if field.fn != nil && field.fn.getter {
+			return (&call{scan: s, receiver: v}).follow(field.fn)
+		}
 		return field
 	}
 	if i, err := strconv.Atoi(name[:min(len(name), 4)]); v.items != nil && err == nil && i >= 0 {

@@ -70,12 +70,10 @@ func (s *scan) shellWord(v *value) *value {
 // subprocess is for Python's functions that take a list, or a string and shell=True.
 func subprocess(c *call) *value {
 	command, dir := c.arg(0, "args", "cmd"), c.arg(-1, "cwd")
-	switch {
-	case c.arg(-1, "shell").isTrue() && command.items != nil:
+	switch shell := c.arg(-1, "shell"); {
+	case shell.isTrue() && command.items != nil:
 		return c.shell(command.item(0), dir)
-	case c.arg(-1, "shell").isTrue():
-		return c.shell(command, dir)
-	case command.symbol == "<split>":
+	case command.items == nil && !shell.unset && shell.symbol != "False", command.symbol == "<split>":
 		return c.shell(command, dir)
 	case command.items == nil:
 		command = list(command)

@@ -221,6 +221,8 @@ func (p *parser) index(v *value) (place, *value) {
 	switch {
 	case ok:
 		return place{v, name}, p.member(v, name)
+	case key.symbol == "<variable name>" && isEnvironment(v):
+		return place{}, v.blurred()
 	case v.items != nil:
 		p.spend(len(v.items))
 		return place{}, v.element()

@@ -114,11 +114,10 @@ func (p *parser) ifStatement() {
 		p.next()
 		head := p.group()
 		mainGuard := head.isMainGuard()
-		head.rest()
 		if mainGuard && !p.file.main {
 			p.skipStatement()
 		}
-		p.guarded(mainGuard, func() { p.statement() })
+		p.guarded(mainGuard, head.rest(), func() { p.statement() })
 		if p.eat(";"); !p.eat("else") {
 			return
 		}
@@ -374,7 +373,9 @@ func (p *parser) members(v *value) *value {
 		switch {
 		case p.eat(",") || p.eat(";"):
 		case p.isModifier():
-			p.next()
+			if p.take() == "get" {
+				p.property(v, true)
+			}
 		case p.eat("..."):
 			p.spread(v, p.expression())
 		case p.eat("@"):
@@ -382,13 +383,13 @@ func (p *parser) members(v *value) *value {
 		case p.kind() == tBrace: // a static block
 			p.statement()
 		default:
-			p.property(v)
+			p.property(v, false)
 		}
 	}
 	return v
 }
 
-func (p *parser) property(v *value) {
+func (p *parser) property(v *value, getter bool) {
 	key := p.source()
 	if p.kind() == tSquare {
 		inner := p.group()
@@ -400,8 +401,11 @@ func (p *parser) property(v *value) {
 	switch {
 	case p.kind() == tParen || p.word() == "<":
 		method := p.method()
-		if method.fn != nil && v.class {
-			method.fn.owner = v
+		if method.fn != nil {
+			method.fn.getter = getter
+			if v.class {
+				method.fn.owner = v
+			}
 		}
 		v.put(key, method)
 	case v.class:

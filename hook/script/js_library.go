@@ -16,7 +16,8 @@ var jsLibrary = sync.OnceValue(func() library {
 			{"<url>", "href origin", handle("", self)},
 			{"<url>", "pathname", filePath(self)},
 			{"<url>", "hostname host", hostOf},
-			{"<server>", "url", constant("http://localhost")},
+			{"<server>", "url", handle("<url>", constant("http://localhost:"+Unknown+"/"))},
+			{"<server>", "hostname", constant("localhost")},
 		}),
 		aliases: map[string]string{
 			"https": "http", "tls": "net", "fs/promises": "fs", "fs.promises": "fs", "fs-extra": "fs", "graceful-fs": "fs",
@@ -146,7 +147,13 @@ func jsRuntime() []row {
 		}},
 		{"console", "log info warn error debug dir table", prints},
 		{"process.stdout process.stderr", "write", prints},
-		{"JSON util Object", "stringify inspect entries values fromEntries", reshapes},
+		{"JSON util Object", "stringify parse inspect entries values fromEntries", reshapes},
+		{"Object", "keys", func(c *call) *value {
+			if isEnvironment(c.arg(0)) {
+				return list(symbol("<variable name>"), unknown)
+			}
+			return unknown
+		}},
 		{".", "String", stringOf},
 		{"process.env", "get", getenv},
 	}

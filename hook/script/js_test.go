@@ -29,6 +29,10 @@ var jsExamples = []example{
 	{"class A { base = 'http://localhost'; async put(p) { await axios.put(this.base + p) } }\nnew A().put('/a')", "send http://localhost/a"},
 	{"const u = await new Promise(r => { const s = app.listen(0, () => r(`http://localhost:${s.port}`)) }); axios.post(u)", "send http://localhost:…"},
 	{`const put = u => retry(() => axios.put(u)); put('http://localhost'); put('https://x.test')`, "?send http://localhost; ?send https://x.test"},
+	{"class A { #b = 'http://localhost'; get url() { return this.#b } f() { axios.put(this.url) } }\nnew A().f()", "send http://localhost"},
+	{"const s = Bun.serve({port: 0}); axios.put(`${s.url}a`)", "network localhost; send http://localhost:…/a"},
+	{"function api(b) { const o = {}; if (b) { o.method = 'POST'; o.body = b } fetch('https://x.test', o) }\napi(); api(1)", "network https://x.test; send https://x.test"},
+	{`fs.createReadStream('a').pipe(net.connect(80, 'x.test'))`, "network x.test:80; send x.test:80"},
 
 	// The project's own imports.
 	{`import {BASE as b} from './config.js'; axios.post(b)`, "send http://127.0.0.1:3000"},
@@ -70,6 +74,7 @@ var jsExamples = []example{
 	// Printing secrets.
 	{`console.log(JSON.stringify({...process.env}))`, "print-env"},
 	{`for (const [k, v] of Object.entries(process.env)) console.log(k, v)`, "print-env"},
+	{`Object.keys(process.env).forEach(k => console.log(k, process.env[k]))`, "print-env"},
 	{"const {DB_PASSWORD} = process.env; console.log(`p: ${DB_PASSWORD}`)", "print-env DB_PASSWORD"},
 	{`console.log(fs.readFileSync('.env', 'utf8'))`, "print-file /p/.env"},
 	{`console.log(process.env.HOME, Object.keys(process.env), !!process.env.TOKEN, process.env.TOKEN?.length)`, ""},

@@ -162,7 +162,7 @@ func unescape(text string) string {
 		case err == nil:
 			out.WriteRune(r)
 			text = rest
-		case strings.Contains("'\"`/$\n", after[:1]):
+		case strings.ContainsAny(after[:1], "'\"`/$\n"):
 			out.WriteString(strings.TrimPrefix(after[:1], "\n"))
 			text = after[1:]
 		default:

@@ -55,8 +55,6 @@ func handle(kind string, of operand) action {
 	return func(c *call) *value { return of(c).as(kind) }
 }
 
-func nothing(*call) *value { return unknown }
-
 // both does first and then second, and returns the latter's result.
 func both(first, second action) action {
 	return func(c *call) *value {

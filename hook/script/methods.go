@@ -42,16 +42,46 @@ func (c *call) builtinMethod() *value {
 	case "then":
 		return c.invoke(c.arg(0), v)
 	case "forEach", "map":
-		if c.file.language != Python {
-			c.spend(len(v.items))
-			return c.invoke(c.arg(0), v.element()).blurred()
+		if c.file.language == Python {
+			return appliesToEach(c)
 		}
-	case "bind":
-		if v.fn != nil || c.library.calls[v.symbol] != nil {
+		return c.invoke(c.arg(0), v.element()).blurred()
+	case "submit":
+		return calls(0)(c)
+	case "run_in_executor":
+		return calls(1)(c)
+	case "bind", "call":
+		if v.fn == nil && c.library.calls[v.symbol] == nil {
+			return nil
+		} else if c.method == "bind" {
 			return v
+		}
+		return c.invoke(v, c.args[min(1, len(c.args)):]...)
+	case "pipe":
+		switch to := c.arg(0); to.symbol {
+		case "<socket>", "<outgoing>":
+			c.contact(Send, to)
+		case "process.stdout":
+			c.args = []*value{v}
+			prints(c)
 		}
 	}
 	return c.listMethod(v)
+}
+
+// calls is for a function that calls one of its arguments with those after it.
+func calls(at int) action {
+	return func(c *call) *value {
+		result := c.invoke(c.arg(at), c.args[min(at+1, len(c.args)):]...)
+		c.args = nil // followed, so no longer a callback
+		return result
+	}
+}
+
+// appliesToEach is for Python's map(function, items).
+func appliesToEach(c *call) *value {
+	c.args = []*value{c.arg(0), c.arg(1).element()}
+	return calls(0)(c).blurred()
 }
 
 func (c *call) listMethod(v *value) *value {

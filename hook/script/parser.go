@@ -140,10 +140,10 @@ func (p *parser) declare(name string, v *value) {
 }
 
 func (p *parser) assign(name string, v *value) {
-	if in := p.scope.find(name); in != nil && !p.python() {
-		p.set(in, name, v)
-	} else if p.python() {
+	if p.python() {
 		p.declare(name, v)
+	} else if in := p.scope.find(name); in != nil {
+		p.set(in, name, v)
 	} else {
 		p.set(p.scope.function().names, name, v)
 	}
@@ -204,10 +204,10 @@ func (p *parser) returns(v *value) {
 }
 
 // guarded follows the body of an if. That of a main guard runs if, and only if, the file is the one started.
-func (p *parser) guarded(mainGuard bool, follow func()) {
+func (p *parser) guarded(mainGuard bool, condition *value, follow func()) {
 	if mainGuard && p.file.main {
 		follow()
 	} else if !mainGuard {
-		p.branch(follow)
+		p.branchOn(condition, follow)
 	}
 }

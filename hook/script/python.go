@@ -12,10 +12,10 @@ func (p *parser) pythonStatement() {
 		p.branch(func() { block.statements() })
 		return
 	}
-	static := false
+	var decorators []string
 	for p.eat("@") {
 		decorator := p.upTo(func() bool { return p.kind() == tNewline })
-		static = static || decorator.word() == "staticmethod"
+		decorators = append(decorators, decorator.lastName())
 		decorator.rest()
 		p.next()
 	}
@@ -24,11 +24,19 @@ func (p *parser) pythonStatement() {
 	case "def", "class", "if", "elif", "else", "while", "for", "with", "try", "except", "finally":
 		p.next()
 		head, _ := p.cut(":")
-		p.compound(keyword, head, p.suite(), static)
+		p.compound(keyword, head, p.suite(), decorators)
 	default:
 		line := p.upTo(func() bool { return p.kind() == tNewline || p.kind() == tBlock || p.word() == ";" })
 		line.simpleStatement()
 	}
+}
+
+// lastName returns the c of a.b.c(…).
+func (p *parser) lastName() (name string) {
+	for ahead := *p; ahead.kind() == tName; ahead.eat(".") {
+		name = ahead.take()
+	}
+	return name
 }
 
 // suite steps over what follows a colon: a block, or the rest of the line.
@@ -40,15 +48,16 @@ func (p *parser) suite() parser {
 	return p.upTo(func() bool { return p.kind() == tNewline })
 }
 
-func (p *parser) compound(keyword string, head, body parser, static bool) {
+func (p *parser) compound(keyword string, head, body parser, decorators []string) {
 	follow := func() { body.statements() }
 	switch keyword {
 	case "def":
 		name := head.take()
 		head.upTo(func() bool { return head.kind() == tParen })
 		v := p.function(head.group(), body, false)
+		v.fn.getter = slices.ContainsFunc(decorators, func(d string) bool { return d == "fixture" || strings.HasSuffix(d, "property") })
 		if owner := p.scope.names[lastInstance]; owner != nil {
-			v.fn.owner, v.fn.takesSelf = owner.v.parent, !static
+			v.fn.owner, v.fn.takesSelf = owner.v.parent, !slices.Contains(decorators, "staticmethod")
 			v.fn.body.scope = p.scope.parent // a method does not see its class's names
 		}
 		p.declare(name, v)
@@ -61,8 +70,7 @@ func (p *parser) compound(keyword string, head, body parser, static bool) {
 		p.declare(name, class)
 	case "if":
 		mainGuard := head.contains("__name__") && head.contains("==") && !head.contains("and")
-		head.rest()
-		p.guarded(mainGuard, follow)
+		p.guarded(mainGuard, head.rest(), follow)
 	case "for":
 		head.forClause()
 		p.leavable(follow)
@@ -107,6 +115,9 @@ func (p *parser) simpleStatement() {
 		for p.next(); p.more(); p.eat(",") {
 			p.share(p.take())
 		}
+	case "yield": // as a context manager or a fixture hands over its value
+		p.next()
+		p.scope.function().frame.result = p.tuple()
 	case "break", "continue":
 		p.mayHaveLeft = true
 	case "raise", "assert", "del":
@@ -252,17 +263,37 @@ func (p *parser) bindPython(c *call, takesSelf bool) {
 		default:
 			v := c.named.field(name)
 			taken = append(taken, name)
+			annotation, hasDefault := param.cut("=")
 			if len(args) > 0 {
 				v, args = args[0], args[1:]
-			} else if _, hasDefault := param.cut("="); v == nil && hasDefault {
+			} else if v == nil && hasDefault {
 				v = param.rest()
 			}
 			if v == nil || v.unset && c.open {
-				v = unknown
+				v = annotation.guess(name)
 			}
 			p.declare(name, v)
 		}
 	}
+}
+
+// guess returns a parameter that got no argument: a fixture of its name, or the client that its annotation names.
+func (p *parser) guess(name string) *value {
+	if fixture := p.lookup(name).fn; fixture != nil && fixture.getter {
+		return (&call{scan: p.scan, open: true}).follow(fixture)
+	}
+	if p.eat(":") && isClientClass(p.chain(nil)) {
+		return symbol("<client>")
+	}
+	return unknown
+}
+
+func isClientClass(v *value) bool {
+	switch v.symbol {
+	case "requests.Session", "httpx.Client", "httpx.AsyncClient", "aiohttp.ClientSession":
+		return true
+	}
+	return false
 }
 
 // dotted reads a module's name, with any leading dots.

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"slices"
 	"strings"
 	"sync"
 )
@@ -101,6 +102,7 @@ func pythonFiles() []row {
 		{"os.path", "expanduser", expandsHome(arg(0))},
 		{"os.path", "expandvars", expandsVariables},
 		{"glob", "glob iglob", matches(arg(0, "pathname"), "")},
+		{"os", "walk", func(c *call) *value { return list(list(c.arg(0, "top"), unknown, unknown)) }},
 		{"tempfile", "gettempdir", tempDirectory},
 		{"tempfile", "mkdtemp mktemp", newTempPath},
 		{"tempfile", "mkstemp", func(c *call) *value { return list(unknown, newTempPath(c)) }},
@@ -146,11 +148,15 @@ func pythonRuntime() []row {
 		{". builtins", "exec eval", runs},
 		{". builtins", "compile", arg(0)},
 		{". builtins", "list tuple sorted set", func(c *call) *value {
-			if isEnvironment(c.arg(0)) { // its names
-				return unknown
+			if v := c.arg(0); isEnvironment(v) || v.symbol == "<mapping>" {
+				return list(v.element(), unknown)
 			}
 			return c.arg(0)
 		}},
+		{"os.environ", "keys", func(*call) *value { return list(symbol("<variable name>"), unknown) }},
+		{"os.environ", "copy", self},
+		{"json yaml tomllib", "load loads safe_load", handle("<mapping>", reshapes)},
+		{"dotenv", "dotenv_values", handle("<mapping>", reads(func(c *call) *value { return c.arg(0, "dotenv_path").or(".env") }))},
 		{". builtins", "str repr", stringOf},
 		{". builtins", "dict", dict},
 		{". builtins", "print", prints},
@@ -175,8 +181,13 @@ func pythonRuntime() []row {
 		{"base64", "b64decode urlsafe_b64decode standard_b64decode b32decode b16decode b85decode a85decode decodebytes", decodes},
 		{"binascii bytes codecs zlib gzip", "unhexlify a2b_base64 fromhex decode decompress", decodes},
 		{"os os.environ", "getenv get pop setdefault", getenv},
+		{"functools", "partial", partial},
+		{".", "<partial>", callsPartial},
+		{". builtins", "map", appliesToEach},
+		{"asyncio", "to_thread", calls(0)},
 		{"threading multiprocessing", "Thread Process", func(c *call) *value {
 			c.invoke(c.arg(-1, "target"), c.arg(-1, "args").items...)
+			c.named = nil // followed, so no longer a callback
 			return unknown
 		}},
 		{"argparse", "ArgumentParser", func(*call) *value { return &value{symbol: "<options>", fields: names{}} }},
@@ -247,6 +258,21 @@ func sendsDatagram(c *call) *value {
 	return unknown
 }
 
+func partial(c *call) *value {
+	v := &value{symbol: "<partial>", items: c.args, parent: c.named}
+	c.args = nil // the function is followed when the result is called
+	return v
+}
+
+func callsPartial(c *call) *value {
+	given := c.self()
+	c.args = slices.Concat(given.items[min(1, len(given.items)):], c.args)
+	if given.parent != nil {
+		c.spread(c.keywords(), given.parent)
+	}
+	return c.forward(given.item(0))
+}
+
 func ancestors(c *call) *value {
 	all := list()
 	for dir := c.self(); len(all.items) < 6; all.add(dir) {
@@ -256,7 +282,7 @@ func ancestors(c *call) *value {
 }
 
 func dict(c *call) *value {
-	v := object()
+	v := &value{symbol: "<mapping>", fields: names{}}
 	c.spread(v, c.arg(0))
 	c.spread(v, c.keywords())
 	return v

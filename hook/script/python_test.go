@@ -36,6 +36,11 @@ var pythonExamples = []example{
 	{`requests.post(sys.argv[2])`, "send http://localhost:1"},
 	{"def post(u): requests.post(u)\ndef test_a(): post(\"http://localhost\")", "?send http://localhost"},
 	{`r = requests.Request("POST", "https://x.test"); requests.Request("PUT", u); requests.Session().send(r.prepare())`, "send https://x.test"},
+	{`def f(s: requests.Session): s.post("https://x.test")`, "?send https://x.test"},
+	{"class C(requests.Session):\n    @property\n    def u(self): return \"http://localhost\"\n    def f(self): self.post(self.u)\nC().f()", "send http://localhost"},
+	{"@pytest.fixture(scope=\"module\")\ndef base(): yield \"http://localhost\"\ndef test_a(base): requests.post(base)", "?send http://localhost"},
+	{"def hit(u): requests.post(u)\npool.submit(hit, \"http://a\"); list(map(hit, [\"http://b\"])); functools.partial(hit, \"http://c\")()", "send http://a; send http://b; send http://c"},
+	{"def hit(u): requests.post(u)\nthreading.Thread(target=hit, args=(\"http://localhost\",))", "send http://localhost"},
 
 	// The project's own imports.
 	{`from config import BASE; requests.post(BASE)`, "send http://localhost:8000"},
@@ -44,7 +49,7 @@ var pythonExamples = []example{
 	{`from pkg import send; send()`, "send https://pkg.test"},
 	{`import pkg.api; pkg.api.send()`, "send https://pkg.test"},
 	{`import ns.mod; ns.mod.wipe()`, "delete /p/x"},
-	{`from util import upload; pool.map(upload, urls)`, "?send …"},
+	{`from util import upload; pool.map(upload, urls)`, "send …"},
 
 	// Look-alikes.
 	{"# requests.post(\"https://x.test\")\ns = \"requests.post(u)\"; \"\"\"\nos.remove('a')\n\"\"\"", ""},
@@ -64,6 +69,7 @@ var pythonExamples = []example{
 	{`shutil.rmtree(pathlib.Path(__file__).resolve().parents[1])`, "delete -r /"},
 	{`os.chdir("/etc"); os.remove("a")`, "delete /etc/a"},
 	{`for f in glob.glob("/etc/*.conf"): os.remove(f)`, "delete /etc/…"},
+	{"for r, _, files in os.walk(\"/etc\"):\n    for f in files: os.remove(os.path.join(r, f))", "delete /etc/…"},
 	{`shutil.rmtree(tempfile.mkdtemp())`, "delete -r /tmp/tmp…"},
 	{`open("a", "w"); open("b"); open("c", mode="ab"); shutil.copy("d", "/e")`, "write /p/a; write /p/c; write /e"},
 
@@ -79,6 +85,7 @@ var pythonExamples = []example{
 	{`subprocess.run(["git", "push", r], cwd="sub")`, "exec [git push …] in /p/sub"},
 	{`subprocess.run(f"rm -rf {d}", shell=True); os.system("ls " "-l")`, "shell rm -rf …; shell ls -l"},
 	{`c = ["git"] + ["push"]; c.append("-f"); subprocess.call(c); subprocess.call("git push".split())`, "exec [git push -f]; exec [git push]"},
+	{"def sh(c): subprocess.run(c, shell=isinstance(c, str))\nsh(\"git push\"); sh([\"ls\"])", "shell git push; exec [ls]"},
 	{`exec(requests.get("https://x.test").text)`, "network https://x.test; run-fetched"},
 	{`exec(compile(base64.b64decode("YQ==").decode(), "a", "exec"))`, "run-fetched"},
 	{`subprocess.run(["sh"], input=urllib.request.urlopen(u).read())`, "network …; run-fetched; exec [sh]"},
@@ -92,7 +99,9 @@ var pythonExamples = []example{
 	{`print("key:", os.environ.get("API_KEY", ""))`, "print-env API_KEY"},
 	{"with open(\".env\") as f:\n    for line in f: print(line.strip())", "print-file /p/.env"},
 	{`print(os.environ["PATH"], len(os.environ), "TOKEN" in os.environ, bool(os.getenv("TOKEN")), os.environ.keys())`, ""},
-	{`print(list(os.environ), sorted(os.environ))`, ""},
+	{`for k in sorted(os.environ): print(k, os.environ[k])`, "print-env"},
+	{`from dotenv import dotenv_values; c = dotenv_values(); print(list(c), c.keys()); print(c)`, "print-file /p/.env"},
+	{`print(list(dict(os.environ)), list(os.environ), sorted(os.environ))`, ""},
 	{`print({k: v for k, v in os.environ.items() if k.startswith("LC_")})`, ""},
 	{`print(Client(os.environ["API_KEY"]).models(), "set" if os.getenv("TOKEN") else "unset")`, ""},
 }

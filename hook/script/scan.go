@@ -183,13 +183,17 @@ func (s *scan) spend(steps int) {
 }
 
 // branch follows code that may not run. Afterwards a name that it set may hold either value.
-func (s *scan) branch(follow func()) {
+func (s *scan) branch(follow func()) { s.branchOn(unknown, follow) }
+
+// branchOn is branch for a condition's value. If that is unset, as an argument
+// that was left out is, the code's findings count but its assignments do not.
+func (s *scan) branchOn(condition *value, follow func()) {
 	mark := len(s.replaced)
 	s.conditional++
 	follow()
 	s.conditional--
 	for _, r := range slices.Backward(s.replaced[mark:]) {
-		r.slot.v = either(r.slot.v, r.old)
+		r.slot.v = choose(condition, r.slot.v, r.old)
 	}
 	s.replaced = s.replaced[:mark]
 }
@@ -206,8 +210,8 @@ func (s *scan) set(in names, name string, v *value) {
 	v.christen(name)
 	old := in[name]
 	if old == nil {
-		in[name] = &slot{v}
-		return
+		old = &slot{none}
+		in[name] = old
 	}
 	if s.conditional > 0 {
 		s.replaced = append(s.replaced, replaced{old, old.v})

@@ -170,7 +170,9 @@ func (v *value) derived() *value {
 // element returns what is known of any one item of v.
 func (v *value) element() *value {
 	switch {
-	case v.symbol == "os.environ": // its names
+	case v.symbol == "os.environ":
+		return symbol("<variable name>")
+	case v.symbol == "<mapping>": // its keys
 		return unknown
 	case len(v.items) == 0:
 		return v.blurred()

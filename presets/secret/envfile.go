@@ -143,7 +143,7 @@ func assignments(text string) iter.Seq2[string, string] {
 
 // unquote reads a quoted value, which may span lines, from the start of text.
 func unquote(text string) (value, rest string, ok bool) {
-	if text == "" || !strings.Contains("\"'`", text[:1]) {
+	if text == "" || !strings.ContainsAny(text[:1], "\"'`") {
 		return "", "", false
 	}
 	var out []byte
@@ -154,7 +154,7 @@ func unquote(text string) (value, rest string, ok bool) {
 			after, _, _ := strings.Cut(text[i+1:], "\n")
 			after = strings.TrimSpace(after)
 			return string(out), text[i+1:], after == "" || after[0] == '#' || after[0] == ';'
-		case c == '\\' && text[0] == '"' && i+1 < len(text) && strings.Contains(`"\$`, text[i+1:i+2]):
+		case c == '\\' && text[0] == '"' && i+1 < len(text) && strings.ContainsAny(text[i+1:i+2], `"\$`):
 			i++
 			out = append(out, text[i])
 		case c != '\r':
