@@ -69,7 +69,8 @@ func isForeignFolder(name string) bool {
 // envSecrets yields the name and value of each secret in a .env file.
 func envSecrets(text string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		for name, value := range assignments(text) {
+		// Comments count too: people park the other account's key there.
+		for name, value := range assignments(text, " \t#") {
 			candidates := passwordsIn(value)
 			if IsName(name) && !isReference(value) {
 				candidates = append(candidates, value)
@@ -114,16 +115,18 @@ func passwordsIn(value string) []string {
 	return found
 }
 
-// assignments yields each NAME=value of a .env file. Loaders differ on the
+// Assignments yields each NAME=value of a .env file. Loaders differ on the
 // syntax, so a line that makes no sense is skipped and the rest still counts.
-// So does an assignment in a comment, where people park the other account's key.
-func assignments(text string) iter.Seq2[string, string] {
+func Assignments(text string) iter.Seq2[string, string] { return assignments(text, " \t") }
+
+// assignments passes over the characters in margin at the start of a line.
+func assignments(text, margin string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		rest := strings.TrimPrefix(text, "\ufeff")
 		for rest != "" {
 			line, next, _ := strings.Cut(rest, "\n")
 			name, raw, ok := strings.Cut(line, "=")
-			name = strings.TrimSpace(strings.TrimPrefix(strings.TrimLeft(name, " \t#"), "export "))
+			name = strings.TrimSpace(strings.TrimPrefix(strings.TrimLeft(name, margin), "export "))
 			if ok && name != "" && runLength(name, "_.-", len(name)) == len(name) {
 				raw = strings.TrimLeft(raw, " \t")
 				value, after, quoted := unquote(rest[len(line)-len(raw):])

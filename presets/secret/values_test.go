@@ -3,6 +3,7 @@ package secret
 import (
 	"encoding/base64"
 	"encoding/hex"
+	"maps"
 	"math/rand/v2"
 	"net/url"
 	"os"
@@ -137,6 +138,12 @@ TLS_KEY=./certs/server.key
 	}
 	expect(t, v, "nested-Value-007", "WEB_SECRET from apps/web/.env.local")
 	expect(t, v, "elevenchars ordinary-long-name your-token-goes-here ./certs/server.key template-Value-8 foreign-Value-09", "")
+}
+
+func TestAssignmentsLeaveOutComments(t *testing.T) {
+	if got := maps.Collect(Assignments("A=1\n# A=2\n")); len(got) != 1 || got["A"] != "1" {
+		t.Errorf("got %v", got)
+	}
 }
 
 func TestTrackedValuesAreNotSecret(t *testing.T) {
