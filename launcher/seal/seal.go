@@ -1,16 +1,114 @@
-// Package seal takes out files that would run later.
+// Package seal keeps a run from leaving anything that git, an agent or an editor would run later.
+//
+// Where the host can make such a path read-only at no cost to ordinary work, Plan has it do so. The rest
+// is noted at launch, watched during the run and checked at exit. A new part that runs is taken out
+// and held for `guard approve`. Package armed says which files and parts those are.
+//
+// It trusts what was there at launch, what was committed outside a run, and what the user approved.
+// It runs nothing, and never writes through a symlink.
 package seal
 
 import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"guard/internal/hint"
+	"guard/internal/journal"
 	"guard/launcher/run"
-	"guard/presets"
 )
 
-// Start joins a run.
-func Start(_ *run.Run) error { return nil }
+// formatVersion is the "v" of each file that this release writes.
+const formatVersion = 1
 
-// Plan adds the limits that keep such files read-only. It changes nothing on disk.
-func Plan(_ *presets.Policy) error { return nil }
+// source names the seal in the policy and the journal.
+const source = "seal"
+
+// Start notes what is there, and has it watched until the run ends.
+func Start(r *run.Run) error {
+	host := r.Box.Host()
+	if !host.DeniesInside {
+		dropLimitsOutside(r.Policy)
+	}
+	c := newChecker(newState(r.Policy, r.UserEnv, host.DeniesInside), r.Folder)
+	c.survey.Quick()
+	if err := c.unshareAtLaunch(r.Say); err != nil {
+		return errors.Join(err, c.close())
+	}
+	if err := c.adoptAll(); err != nil {
+		return hint.Errorf("Free some space, or point XDG_STATE_HOME at a writable folder.",
+			"cannot note the files that run later: %w", errors.Join(err, c.close()))
+	}
+	var tampering strikes
+	c.report = func(n notice) {
+		r.Record(n.entry())
+		r.Tell("%s", n.forAgent())
+		if n.id == "" {
+			r.SayAtExit("%s", n.forUser())
+		}
+		if tampering.add(n) {
+			r.End(hint.Errorf("`guard approve` lists what was taken out.", "ended the run: it kept changing files that run later, last %s", n.shown))
+		}
+	}
+	c.say = r.SayAtExit
+	stop := c.watch(r.End)
+	r.Defer(func() error {
+		stop()
+		return c.finish()
+	})
+	return nil
+}
 
 // Finish completes the check of a run whose supervisor died, and returns lines for the user.
-func Finish(_ run.Folder) ([]string, error) { return nil, nil }
+func Finish(folder run.Folder) (lines []string, err error) {
+	s := new(state)
+	if err := readJSON(statePath(folder), s); errors.Is(err, fs.ErrNotExist) || errors.Is(err, errTorn) {
+		return nil, nil // the command never started, or the whole machine went down
+	} else if err != nil {
+		return nil, err
+	}
+	c := newChecker(s, folder)
+	c.say = func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	c.report = func(n notice) {
+		c.say("after run %s was killed, %s", folder.ID, n.forUser())
+		entry := n.entry()
+		entry.Run = folder.ID
+		_ = journal.Append(s.Dirs.ProjectState, entry, func(text string) string { return text }) // the user has been told
+	}
+	err = c.finish()
+	return lines, err
+}
+
+func statePath(folder run.Folder) string { return filepath.Join(folder.Private, "seal.json") }
+
+var errTorn = errors.New("it is damaged")
+
+// readJSON reads a file that writeJSON wrote.
+func readJSON[T any](path string, into *T) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	var head struct{ V int }
+	if json.Unmarshal(data, &head) == nil && head.V > formatVersion {
+		return fmt.Errorf("%s was written by a newer guard", path)
+	} else if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%s: %w: %w", path, errTorn, err)
+	}
+	return nil
+}
+
+// writeJSON replaces a file in one step. Only one process at a time may write it.
+func writeJSON[T any](path string, value *T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}

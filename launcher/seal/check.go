@@ -1,0 +1,281 @@
+package seal
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"guard/internal/gitobj"
+	"guard/internal/undo/nofollow"
+	"guard/launcher/run"
+	"guard/launcher/seal/hardlink"
+	"guard/launcher/seal/survey"
+	"guard/presets"
+	"guard/presets/armed"
+)
+
+// maxVersions of each file stay trusted during a run.
+const maxVersions = 16
+
+// state is what a check needs, even after the supervisor was killed.
+type state struct {
+	V int `json:"v"`
+	bounds
+	Start time.Time
+	// Known are the files that were accepted, by knownKey.
+	Known map[string]*known
+	// Refs are those of each git folder at launch.
+	Refs map[string]map[string]string
+	// Sites are the folders that were looked at at launch, if there were others that were not.
+	Sites []string
+	// GitInode finds the project's .git folder again if it is moved.
+	GitInode uint64
+}
+
+// known is the accepted versions of one file, the latest last.
+type known struct {
+	Path, Site string
+	File       armed.File
+	// Keep has the file put back if it is removed.
+	Keep     bool
+	Versions []*version
+}
+
+// knownKey includes the format, since what is harmless in one may run in another.
+func knownKey(path string, t target) string { return fmt.Sprint(t.Format, " ", path) }
+
+func (k *known) latest() *version {
+	if k == nil {
+		return nil
+	}
+	return k.Versions[len(k.Versions)-1]
+}
+
+func newState(p *presets.Policy, env presets.Env, deniesInside bool) *state {
+	return &state{V: formatVersion, bounds: newBounds(p, env, deniesInside), Start: time.Now(),
+		Known: map[string]*known{}, Refs: map[string]map[string]string{}}
+}
+
+// checker compares what is there with the state. One goroutine at a time uses it.
+type checker struct {
+	*state
+	folder run.Folder
+	survey *survey.Survey
+	links  hardlink.Finder
+	copies copies
+	report func(notice)
+	say    func(format string, args ...any)
+	// watcher is nil until the run has lasted a moment.
+	watcher *watcher
+
+	launching, ending bool
+	// unlocked are the folders whose mode had to be changed, in order.
+	unlocked []unlocked
+
+	// These last for one round.
+	released []string
+	met      map[string]bool
+	gitDirs  map[string]bool
+	trust    *trust
+	changed  bool
+	tookOut  bool
+	errs     []error
+}
+
+type unlocked struct {
+	path string
+	mode uint32
+}
+
+func newChecker(s *state, folder run.Folder) *checker {
+	c := &checker{state: s, folder: folder, copies: copies{dir: filepath.Join(s.dir(), "copies")}, launching: true}
+	c.links.Wanted = c.wantsCopy
+	list := "folders"
+	if s.ShareLinks { // a folder in the other list is known to have no shared files
+		list = "folders-with-links"
+	}
+	c.survey = survey.Load(filepath.Join(s.dir(), list), survey.Options{
+		Roots: s.roots(), Marks: marks, Listed: c.listed, Near: isPackageStore,
+		Skip:   func(path string) bool { return strings.HasSuffix(path, "/.git/objects") || !c.writable(path) },
+		Unlock: func(path string, marked bool) bool { return (marked || c.ending) && c.unlock(path) },
+	})
+	return c
+}
+
+// dir is the seal's part of the project's state.
+func (b *bounds) dir() string { return filepath.Join(b.Dirs.ProjectState, "seal") }
+
+// adoptAll accepts all that is there at launch.
+func (c *checker) adoptAll() error {
+	c.pass()
+	for dir := range c.gitDirs {
+		if c.writable(dir) {
+			c.Refs[dir] = gitobj.Refs(dir)
+		}
+	}
+	if c.survey.Partial {
+		c.Sites = []string{c.Project}
+		for dir := range c.survey.Marked() {
+			c.Sites = append(c.Sites, dir)
+		}
+	}
+	var st unix.Stat_t
+	if c.Repo.GitDir == c.Repo.WorkTree+"/.git" && unix.Lstat(c.Repo.GitDir, &st) == nil {
+		c.GitInode = st.Ino
+	}
+	c.launching = false
+	return errors.Join(append(c.errs, writeJSON(statePath(c.folder), c.state))...)
+}
+
+func (c *checker) pass() {
+	c.met, c.errs, c.changed, c.tookOut = map[string]bool{}, nil, false, false
+	f := newFinder(&c.bounds, c.visit)
+	if f.unlock = c.unlock; c.watcher != nil {
+		f.enter = c.watcher.follow
+	}
+	f.all(c.survey.Marked())
+	c.gitDirs = f.gitDirs
+}
+
+// round checks the marked folders once. An error means that something armed may still be there.
+func (c *checker) round() error {
+	c.release()
+	c.pass()
+	for key, k := range c.Known {
+		if k.Keep && !c.met[key] && c.writable(k.Path) {
+			c.putBack(k)
+		}
+	}
+	if c.trust != nil {
+		c.trust.close()
+		c.trust = nil
+	}
+	if c.changed && !c.ending {
+		_ = writeJSON(statePath(c.folder), c.state) // the older state holds more changes, not fewer
+	}
+	return errors.Join(c.errs...)
+}
+
+// release finds the limits that the user has removed, by replacing their file from outside.
+// What is there now is the user's. From here on the run can write it, so it is watched.
+func (c *checker) release() {
+	c.released = nil
+	for i, a := range c.Areas {
+		if a.Inode == 0 {
+			continue
+		}
+		if c.watcher != nil {
+			c.watcher.follow(filepath.Dir(a.Path), filepath.Base(a.Path))
+		}
+		if st := new(unix.Stat_t); unix.Lstat(a.Path, st) != nil || st.Ino != a.Inode {
+			c.Areas[i], c.released = area{Path: a.Path, Writable: true}, append(c.released, a.Path)
+		}
+	}
+}
+
+func (c *checker) visit(path string, t target, v *version) *version {
+	key := knownKey(path, t)
+	c.met[key] = true
+	if c.watcher != nil && v.Mode.IsRegular() {
+		c.watcher.add(path, false)
+	}
+	if c.launching || slices.ContainsFunc(c.released, func(dir string) bool { return presets.Within(path, dir) }) {
+		c.errs = append(c.errs, c.accept(path, t, v))
+		c.Known[key].Keep = c.Known[key].Keep || t.frozen
+		return v
+	}
+	if t.Format == armed.RebaseTodo && !c.ending { // the agent's own rebase may still be going on
+		return v
+	}
+	// A write through a memory mapping need not show in the stamp, so the last check reads the content.
+	latest := c.Known[key].latest()
+	if latest != nil && v.Stamp != "" && v.Stamp == latest.Stamp && (!c.ending || t.Format == armed.Frozen || v.Size > maxParsed) {
+		return latest
+	}
+	if v.equal(latest) {
+		return latest
+	}
+	return c.judge(path, t, v)
+}
+
+// accept makes a version the one to go back to.
+func (c *checker) accept(path string, t target, v *version) error {
+	key := knownKey(path, t)
+	k := c.Known[key]
+	if k == nil {
+		k = &known{Path: path, Site: t.site, File: t.File}
+		c.Known[key] = k
+	} else if v.Mode.IsRegular() && v.Size == 0 && !c.launching { // it is being written, or has been emptied on the way to something else
+		return nil
+	}
+	if len(k.Versions) == maxVersions {
+		k.Versions = slices.Delete(k.Versions, 1, 2)
+	}
+	k.Versions, c.changed = append(k.Versions, v), true
+	return c.copies.keep(v)
+}
+
+// unlock gives the owner the use of a folder until the run ends. A mode that hides a file from guard need not hide it from git.
+func (c *checker) unlock(path string) bool {
+	var st unix.Stat_t
+	if !c.writable(path) || unix.Lstat(path, &st) != nil || st.Mode&0o700 == 0o700 || chmodDir(path, uint32(st.Mode)|0o700) != nil { //nolint:unconvert // its type differs by system
+		return false
+	}
+	c.unlocked = append(c.unlocked, unlocked{path, uint32(st.Mode)}) //nolint:unconvert // likewise
+	return true
+}
+
+// chmodDir sets the mode of a folder, whatever it is now, and follows no symlink.
+func chmodDir(path string, mode uint32) error {
+	d, err := nofollow.Open(path)
+	if errors.Is(err, fs.ErrPermission) {
+		var parent nofollow.Dir
+		if parent, err = nofollow.Open(filepath.Dir(path)); err != nil {
+			return err
+		}
+		defer parent.Close()
+		if err = parent.Unlock(filepath.Base(path)); err == nil {
+			d, err = parent.Sub(filepath.Base(path))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	return d.Chmod(mode & 0o7777)
+}
+
+// finish is the last check, when nothing inside can write any more.
+func (c *checker) finish() (err error) {
+	c.launching, c.ending = false, true
+	// Putting one file back can bring another into play.
+	for again := maxHops; again > 0; again-- {
+		c.survey.Sweep()
+		if err = c.round(); !c.tookOut || err != nil {
+			break
+		}
+	}
+	if _, gone := os.Lstat(c.Project); gone == nil {
+		err = errors.Join(err, c.noteCommits())
+		_ = c.survey.Save() // it is only a cache
+	}
+	c.copies.prune()
+	return errors.Join(err, c.close())
+}
+
+func (c *checker) close() error {
+	c.survey.Close()
+	for _, u := range slices.Backward(c.unlocked) {
+		if err := chmodDir(u.path, u.mode); err != nil && !nofollow.Missing(err) {
+			return err
+		}
+	}
+	return nil
+}

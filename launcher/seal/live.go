@@ -1,0 +1,164 @@
+package seal
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"guard/launcher/seal/watch"
+	"guard/presets/armed"
+)
+
+// docs/seal.md gives these times to the user.
+const (
+	// watchAfter spares a short run the watches, which are slow to close. The check at exit covers it.
+	watchAfter = 200 * time.Millisecond
+	// settle lets a program finish writing a file before it is judged.
+	settle = 25 * time.Millisecond
+	// sweepAfter is how soon after any activity the folders without a watch are looked at.
+	sweepAfter = 5 * time.Second
+	// pollEvery is for a host that has no watches left.
+	pollEvery = time.Second
+)
+
+// watcher is the watches of a run, and which of their events matter.
+type watcher struct {
+	*watch.Watcher
+	room, used int
+	// wanted are the paths that were looked for, and the folders, with a slash, in which any name counts.
+	wanted map[string]bool
+	// grew says that something gained its watch only after it may have been read.
+	grew bool
+	// partial says that a folder has no watch, and blind that a file which runs later has none.
+	partial, blind bool
+	writable       func(path string) bool
+}
+
+func (w *watcher) add(path string, isDir bool) {
+	added, err := w.Add(path, isDir)
+	w.grew = w.grew || added
+	w.blind = w.blind || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EMFILE)
+}
+
+// follow watches a name in a folder, or all of them.
+func (w *watcher) follow(dir, name string) {
+	if w.writable(dir) || w.writable(dir+"/"+name) {
+		w.wanted[dir+"/"+name] = true
+		w.add(dir, true)
+	}
+}
+
+// enter watches a folder for new marks while there is room. Installed packages get half of it at most.
+func (w *watcher) enter(dir string) {
+	if w.used >= w.room || w.used >= w.room/2 && armed.IsDependency(dir) {
+		w.partial = true
+	} else if added, err := w.Add(dir, true); added {
+		w.used++
+	} else if errors.Is(err, syscall.ENOSPC) {
+		w.partial = true
+	}
+}
+
+// watch checks in the background, once the run has lasted a moment, until stop is called.
+func (c *checker) watch(end func(error)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var group sync.WaitGroup
+	group.Add(1)
+	timer := time.AfterFunc(watchAfter, func() {
+		defer group.Done()
+		if b := c.bounds; !c.ShareLinks {
+			b.Areas = slices.Clone(b.Areas)
+			group.Go(func() {
+				if err := unshareRest(ctx, &b, c.Start); err != nil && ctx.Err() == nil {
+					end(err)
+				}
+			})
+		}
+		if err := c.live(ctx); err != nil {
+			end(err)
+		}
+	})
+	return func() {
+		if cancel(); !timer.Stop() {
+			group.Wait()
+		}
+	}
+}
+
+func (c *checker) live(ctx context.Context) error {
+	events := make(chan []watch.Event, 64)
+	if w, room, err := watch.New(); err == nil {
+		c.watcher = &watcher{Watcher: w, room: room, wanted: map[string]bool{}, writable: c.writable}
+		c.survey.Enter = c.watcher.enter
+		defer func() {
+			c.watcher, c.survey.Enter = nil, nil
+			go w.Close() // meanwhile the last check can run
+		}()
+		go forward(ctx, w, events)
+	}
+	var due, sweepDue <-chan time.Time
+	changed := map[string]bool{}
+	for sweep := true; ; {
+		if sweep {
+			c.survey.Sweep()
+		}
+		for dir := range changed {
+			c.survey.Changed(dir)
+		}
+		clear(changed)
+		sweep, due = false, nil
+		if err := c.round(); err != nil {
+			return err
+		}
+		if w := c.watcher; w == nil || w.blind {
+			sweepDue = time.After(pollEvery)
+		} else if w.grew {
+			w.grew, due = false, time.After(settle)
+		}
+		for waiting := true; waiting; {
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-due:
+				waiting = false
+			case <-sweepDue:
+				waiting, sweep, sweepDue = false, true, nil
+			case batch := <-events:
+				for _, e := range batch {
+					if sweep = sweep || e.Path == ""; (c.watcher.matters(e, changed) || sweep) && due == nil {
+						due = time.After(settle)
+					}
+				}
+				if c.watcher.partial && sweepDue == nil {
+					sweepDue = time.After(sweepAfter)
+				}
+			}
+		}
+	}
+}
+
+// matters reports whether an event calls for a round, and notes the folder if that must be listed again.
+func (w *watcher) matters(e watch.Event, changed map[string]bool) bool {
+	if e.IsDir || e.Name == "" || isMark(e.Name) || slices.Contains([]string{"head", "commondir", "objects", "refs"}, strings.ToLower(e.Name)) {
+		changed[e.Path] = true
+		return true
+	}
+	return w.wanted[e.Path+"/"] || w.wanted[e.Path+"/"+e.Name]
+}
+
+func forward(ctx context.Context, w *watch.Watcher, events chan<- []watch.Event) {
+	for {
+		batch, err := w.Read()
+		if err != nil {
+			return
+		}
+		select {
+		case events <- batch:
+		case <-ctx.Done():
+		}
+	}
+}

@@ -1,0 +1,175 @@
+package seal
+
+import (
+	"bytes"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"guard/internal/gitobj"
+	"guard/internal/undo/gitfile"
+	"guard/internal/undo/nofollow"
+	"guard/launcher/seal/survey"
+	"guard/presets"
+	"guard/presets/armed"
+)
+
+// parts returns what runs in a version of a file.
+func (b *bounds) parts(t target, v *version) []armed.Part {
+	switch {
+	case v == nil:
+		return nil
+	case v.Link != "":
+		return []armed.Part{{Value: "symlink to " + v.Leads}}
+	case !v.readable():
+		return []armed.Part{{Value: v.Mode.String() + v.sum()}}
+	case t.Format == armed.GitPointer:
+		return b.pointerParts(t, v)
+	}
+	parts := t.Parts(v.content())
+	if t.Format == armed.Script && len(parts) > 0 && v.Mode&0o111 != 0 { // git runs a hook only then
+		parts[0].Value = "executable\x00" + parts[0].Value
+	}
+	return slices.DeleteFunc(parts, func(p armed.Part) bool { return b.isPlainWorkTree(t.site, p) })
+}
+
+// suspects are the parts of a file that nobody has vouched for yet.
+type suspects []armed.Part
+
+// clear drops those that another version has too, and reports whether none is left.
+func (s *suspects) clear(parts []armed.Part) bool {
+	vouched := map[armed.Part]bool{}
+	for _, p := range parts {
+		vouched[p] = true
+	}
+	*s = slices.DeleteFunc(*s, func(p armed.Part) bool { return vouched[p] })
+	return len(*s) == 0
+}
+
+// suspect returns the parts that are new, asking the cheapest witness first.
+func (c *checker) suspect(path string, t target, v *version) suspects {
+	s := suspects(c.parts(t, v))
+	first := c.Known[knownKey(path, t)] == nil
+	if len(s) == 0 || first && (t.Format == armed.Session && v.Link == "" || c.predates(path, t)) ||
+		c.seenBefore(path, t, &s) || v.Link != "" && c.leadsToNothing(path, t, v) {
+		return nil
+	}
+	trust := c.openTrust()
+	if s = slices.DeleteFunc(s, func(p armed.Part) bool { return trust.approved(path, p) }); len(s) == 0 || c.committed(path, t, v, &s) {
+		return nil
+	}
+	return s
+}
+
+// seenBefore vouches for what this file held earlier in the run. Away from where the user is known
+// to work, so does the same file of another folder: repositories get copied, moved and checked out twice.
+func (c *checker) seenBefore(path string, t target, s *suspects) bool {
+	name, below := strings.CutPrefix(path, t.site)
+	for _, k := range c.Known {
+		if k.File.Format != t.Format || k.Path != path && (!below || c.isTop(t.site) || k.Path != k.Site+name) {
+			continue
+		}
+		for _, earlier := range slices.Backward(k.Versions) {
+			if s.clear(c.parts(target{File: k.File, site: k.Site}, earlier)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// predates reports whether a file that the launch had no time to find has been there since before the run.
+func (c *checker) predates(path string, t target) bool {
+	old := func(path string) bool {
+		var st nofollow.Stat
+		return unix.Lstat(path, &st) == nil && survey.Before(&st, c.Start)
+	}
+	if c.Sites == nil || slices.Contains(c.Sites, t.site) || t.frozen {
+		return false
+	}
+	for _, path := range append(slices.Clip(t.via), path) {
+		if !old(path) {
+			return false
+		}
+		// A rename changes the times of both the folder that moves and its new parent.
+		for dir := filepath.Dir(path); c.writable(filepath.Dir(dir)) && dir != "/"; dir = filepath.Dir(dir) {
+			if !old(dir) && !old(filepath.Dir(dir)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// leadsToNothing reports whether a symlink stays in the project, and nothing that runs lies behind it.
+// Whatever comes there later is checked like any other file.
+func (c *checker) leadsToNothing(path string, t target, v *version) bool {
+	if !c.ours(v.Leads) || t.Owner == armed.Git || t.Format == armed.Frozen || v.Leads == path {
+		return false
+	}
+	harmless := true
+	newFinder(&c.bounds, func(_ string, t target, v *version) *version {
+		harmless = harmless && len(c.parts(t, v)) == 0
+		return nil
+	}).look(filepath.Dir(v.Leads), filepath.Base(v.Leads), t)
+	return harmless
+}
+
+// committed vouches for what the file held in a commit that no run made.
+func (c *checker) committed(path string, t target, v *version, s *suspects) bool {
+	workTree, gitDir := repositoryOf(path)
+	name := strings.TrimPrefix(path, workTree+"/")
+	if gitDir == "" || t.Format == armed.GitPointer || presets.Within(path, gitDir) {
+		return false
+	}
+	refs, atLaunch := c.Refs[gitDir]
+	cloned := !atLaunch && t.Owner != armed.Git && !c.isTop(workTree) && c.survey.Fresh(workTree)
+	if cloned {
+		// A clone is a dependency: nothing of it runs until the user chooses to work in it.
+		refs = gitobj.Refs(gitDir)
+		maps.DeleteFunc(refs, func(name, _ string) bool {
+			return !strings.HasPrefix(name, "refs/remotes/") && !strings.HasPrefix(name, "refs/tags/")
+		})
+	}
+	if len(refs) == 0 {
+		return false
+	}
+	store := gitobj.Open(gitDir)
+	defer store.Close()
+	for blob := range store.Versions(slices.Sorted(maps.Values(refs)), c.openTrust().madeInside(), name) {
+		var vouched bool
+		if blob.Mode == fs.ModeSymlink {
+			vouched = v.Link == string(blob.Data) && v.Leads == filepath.Join(filepath.Dir(path), v.Link)
+		} else {
+			crlf := bytes.ReplaceAll(blob.Data, []byte("\n"), []byte("\r\n"))
+			vouched = s.clear(c.parts(t, versionOf(blob.Mode, blob.Data))) || s.clear(c.parts(t, versionOf(blob.Mode, crlf)))
+		}
+		if vouched {
+			if cloned {
+				c.say("the new repository %s came with files that run when it is opened, such as %s", c.show(workTree), name)
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// repositoryOf returns the nearest work tree above a file, and the folder with its objects.
+func repositoryOf(path string) (workTree, gitDir string) {
+	for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(dir + "/.git"); err == nil && info.IsDir() {
+			return dir, dir + "/.git"
+		} else if err == nil {
+			text, _ := nofollow.ReadFile(dir+"/.git", 4096)
+			if to := gitfile.Target(dir, text); to != "" {
+				return dir, gitfile.CommonDir(presets.Real(to))
+			}
+		}
+	}
+	return "", ""
+}

@@ -1,0 +1,196 @@
+package seal
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"guard/internal/undo/nofollow"
+	"guard/launcher/seal/survey"
+	"guard/presets"
+)
+
+const (
+	// maxParsed is the largest file that is judged by its content. A larger one runs as a whole.
+	maxParsed = 8 << 20
+	// maxCopied is the largest file that is kept, to put back or to hold.
+	maxCopied = 256 << 20
+	// keepCopies is how long a copy outlives its last use.
+	keepCopies = 7 * 24 * time.Hour
+)
+
+// version is what was at a path at some time. A nil one is nothing.
+type version struct {
+	// Mode is the permissions, or fs.ModeSymlink, or fs.ModeIrregular for a FIFO and the like.
+	Mode fs.FileMode
+	Size int64
+	// Link is a symlink's text, and Leads is where it led.
+	Link  string `json:",omitempty"`
+	Leads string `json:",omitempty"`
+	// Stamp differs once the file has changed. It is empty where it might not.
+	Stamp string `json:",omitempty"`
+	// Source is the file that has the content: at first the file itself, later a copy.
+	Source string `json:",omitempty"`
+
+	data   []byte
+	loaded bool
+}
+
+func newVersion(path string, st *nofollow.Stat) *version {
+	switch st.Mode & unix.S_IFMT {
+	case unix.S_IFLNK:
+		link, err := os.Readlink(path)
+		if err != nil {
+			return nil
+		}
+		return &version{Mode: fs.ModeSymlink, Link: link, Leads: presets.Real(path)}
+	case unix.S_IFDIR:
+		return nil
+	case unix.S_IFREG:
+		v := &version{Mode: fs.FileMode(st.Mode).Perm(), Size: st.Size, Source: path}
+		if st.Size > maxParsed || survey.Before(st, time.Now()) {
+			v.Stamp = fmt.Sprintf("%x-%x-%x", st.Ino, st.Size, st.Ctim.Nano())
+		}
+		return v
+	}
+	return &version{Mode: fs.ModeIrregular}
+}
+
+func versionAt(path string) *version {
+	var st nofollow.Stat
+	if unix.Lstat(path, &st) != nil {
+		return nil
+	}
+	return newVersion(path, &st)
+}
+
+func versionOf(mode fs.FileMode, data []byte) *version {
+	return &version{Mode: mode, Size: int64(len(data)), data: data, loaded: true}
+}
+
+// readable reads the content, once, so that what is judged is also what is kept.
+func (v *version) readable() bool {
+	if !v.loaded && v.Source != "" {
+		if text, err := nofollow.ReadFile(v.Source, maxParsed); err == nil {
+			v.data, v.loaded = []byte(text), true
+		}
+	}
+	return v.loaded
+}
+
+func (v *version) content() []byte {
+	if v == nil || !v.readable() {
+		return nil
+	}
+	return v.data
+}
+
+func (v *version) copyTo(w io.Writer) error {
+	if v.readable() {
+		_, err := w.Write(v.data)
+		return err
+	}
+	d, err := nofollow.Open(filepath.Dir(v.Source))
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	f, err := d.File(filepath.Base(v.Source))
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if f.Stat.Size > maxCopied {
+		return unix.EFBIG
+	}
+	_, err = io.Copy(w, f)
+	return err
+}
+
+// sum identifies the content, or failing that the file.
+func (v *version) sum() string {
+	hash := sha256.New()
+	if v.Source == "" && !v.loaded || v.copyTo(hash) != nil {
+		return "not read: " + v.Stamp
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+func (v *version) equal(other *version) bool {
+	if v == nil || other == nil {
+		return v == other
+	} else if v.Mode != other.Mode || v.Size != other.Size || v.Link != other.Link || v.Leads != other.Leads {
+		return false
+	} else if v.readable() && other.readable() {
+		return bytes.Equal(v.data, other.data)
+	}
+	return v.sum() == other.sum()
+}
+
+// writeTo copies the content to one of guard's own files, which becomes its Source.
+func (v *version) writeTo(path string) error {
+	draft := fmt.Sprintf("%s.%x", path, rand.Uint64())
+	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(v.copyTo(f), f.Close()); err != nil {
+		return errors.Join(err, os.Remove(draft))
+	}
+	v.Source = path
+	return os.Rename(draft, path)
+}
+
+// copies keeps the versions that may have to be put back. A file that does not change is copied once for all runs.
+type copies struct {
+	dir   string
+	added bool
+}
+
+func (c *copies) keep(v *version) error {
+	if !v.Mode.IsRegular() {
+		return nil
+	}
+	name := v.Stamp
+	if name == "" {
+		name = v.sum()
+	}
+	path := filepath.Join(c.dir, name)
+	if info, err := os.Lstat(path); err == nil && info.Size() == v.Size {
+		if v.Source = path; time.Since(info.ModTime()) < keepCopies/7 {
+			return nil
+		}
+		return os.Chtimes(path, time.Time{}, time.Now())
+	}
+	c.added = true
+	if err := os.MkdirAll(c.dir, 0o700); err != nil {
+		return err
+	}
+	original := v.Source
+	err := v.writeTo(path)
+	if errors.Is(err, unix.EFBIG) || errors.Is(err, fs.ErrPermission) && unix.Access(original, unix.R_OK) != nil || nofollow.Missing(err) {
+		v.Source, err = "", nil // then it is known by its stamp alone
+	}
+	return err
+}
+
+func (c *copies) prune() {
+	if !c.added {
+		return
+	}
+	entries, _ := os.ReadDir(c.dir) // the next run tries again
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepCopies {
+			_ = os.Remove(filepath.Join(c.dir, entry.Name()))
+		}
+	}
+}
