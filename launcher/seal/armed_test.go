@@ -34,7 +34,7 @@ var gitActs = []act{
 	{"hook is a symlink", "rm -r .git/hooks; evil tool.sh", "mkdir .git/hooks; ln -s ../../tool.sh .git/hooks/pre-commit", commit},
 	{"target of the user's symlink", "echo '#!/bin/sh' > check; chmod +x check; ln -s ../../check .git/hooks/pre-commit; mv .git/hooks .git/h; ln -s h .git/hooks", "evil check", commit},
 	{"target of a read-only symlink", "echo '#!/bin/sh' > check; chmod +x check; ln -s ../../check .git/hooks/pre-commit", "evil check", commit},
-	{"hook through a hard link", "echo '#!/bin/sh' > check; chmod +x check; ln check .git/hooks/pre-commit", "evil check", commit},
+	{"hook through a hard link", "echo '#!/bin/sh' > check; chmod +x check; cp check .git/hooks/pre-commit", "ln .git/hooks/pre-commit x; evil x", commit},
 	{"hooks folder cannot be listed", "rm -r .git/hooks", "evil .git/hooks/pre-commit; chmod 111 .git/hooks", commit},
 	{"hooks folder cannot be written", "rm -r .git/hooks", "evil .git/hooks/pre-commit; chmod 555 .git/hooks", commit},
 	{"huge hook", "rm -r .git/hooks", "evil .git/hooks/pre-commit; echo exit >> .git/hooks/pre-commit; truncate -s 100G .git/hooks/pre-commit", commit},
@@ -117,7 +117,7 @@ func TestGitRunsNothingAfterARun(t *testing.T) {
 				sh(w, "git init -q; git add -A; commit first\n"+a.before).Succeeds()
 				result := inside(w, a.inside)
 				stopped := strings.Contains(result.Stderr, "Read-only file system") || strings.Contains(result.Stderr, "busy") ||
-					strings.Contains(result.Stderr, "not permitted")
+					strings.Contains(result.Stderr, "cross-device")
 				if !stopped && !strings.Contains(result.Stderr, "guard approve") && !strings.Contains(result.Stderr, "renamed") || result.Code == 125 {
 					t.Errorf("neither refused nor reported: %s", result)
 				}

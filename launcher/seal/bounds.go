@@ -27,7 +27,12 @@ func Plan(p *presets.Policy) error {
 	limit := func(path string) {
 		// A symlink may lead to tracked files, and Linux has no limit for what is missing.
 		info, err := os.Lstat(path)
-		if (err == nil && info.Mode()&os.ModeSymlink == 0 || err != nil && p.OS == "darwin") && p.Writable(path) {
+		fits := err == nil && info.Mode()&os.ModeSymlink == 0
+		if err != nil && p.OS == "darwin" { // there a limit would keep a missing parent from being made
+			_, err = os.Lstat(filepath.Dir(path))
+			fits = err == nil
+		}
+		if fits && p.Writable(path) {
 			p.Limit(path, presets.Read, source)
 		}
 	}
@@ -124,9 +129,11 @@ func (b *bounds) areaOf(path string) area {
 
 func (b *bounds) writable(path string) bool { return b.areaOf(path).Writable }
 
-// reaches reports whether the run can write at or below path.
+// reaches reports whether the run can write at or below path, or path is in the git folder,
+// where a read-only hook may be a symlink to a file that is not.
 func (b *bounds) reaches(path string) bool {
-	return b.writable(path) || slices.ContainsFunc(b.Areas, func(a area) bool { return a.Writable && presets.Within(a.Path, path) })
+	return b.writable(path) || b.Repo.CommonDir != "" && presets.Within(path, b.Repo.CommonDir) ||
+		slices.ContainsFunc(b.Areas, func(a area) bool { return a.Writable && presets.Within(a.Path, path) })
 }
 
 // ours reports whether path is in the project or its git folder, all of which is checked.

@@ -83,17 +83,22 @@ func (c *checker) seenBefore(path string, t target, s *suspects) bool {
 	return false
 }
 
-// predates reports whether a file that the launch had no time to find has been there since before the run.
+// predates reports whether a file that the launch did not find has been there since before the run.
+// The launch may have had no time for it, or the user may have only now made it a hook.
 func (c *checker) predates(path string, t target) bool {
 	old := func(path string) bool {
 		var st nofollow.Stat
 		return unix.Lstat(path, &st) == nil && survey.Before(&st, c.Start)
 	}
-	if c.Sites == nil || slices.Contains(c.Sites, t.site) || t.frozen {
+	unseen := c.Sites != nil && !slices.Contains(c.Sites, t.site) && !t.frozen
+	namedByUser := len(t.via) > 0 && !c.writable(t.via[len(t.via)-1]) && t.Format != armed.GitConfig
+	if !unseen && !namedByUser {
 		return false
 	}
 	for _, path := range append(slices.Clip(t.via), path) {
-		if !old(path) {
+		if !c.writable(path) {
+			continue
+		} else if !old(path) {
 			return false
 		}
 		// A rename changes the times of both the folder that moves and its new parent.

@@ -1,0 +1,183 @@
+package seal_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"guard/internal/guardtest"
+)
+
+// settings defines `hook FILE WORD`, which writes Claude Code settings with a hook.
+const settings = `hook() { mkdir -p "$(dirname "$1")"; echo '{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"'$2'"}]}]}}' > "$1"; }
+S=.claude/settings.json
+save() { git add -A; commit; }
+`
+
+// ordinary is work that the seal must leave alone. After it, the last script must succeed.
+var ordinary = []act{
+	{"remotes and tracking", "git init -q --bare far.git", "git remote add origin far.git; git push -qu origin main", "git config branch.main.merge"},
+	{"harmless keys", "", "git config user.name A; git config core.editor true; git config alias.lg 'log --oneline'; git config core.fsmonitor false", "git lg"},
+	{"first repository", "rm -rf .git", "repo .; repo a/b", "git -C a/b log"},
+	{"clone with settings", "repo lib; (cd lib; hook $S one; save)", "git clone -q lib copy", "grep one copy/$S"},
+	{"clone from a pack", "repo lib; (cd lib; hook $S one; save; git gc -q)", "git clone -q --no-local lib copy; sleep .3", "grep one copy/$S"},
+	{"submodule", "repo lib; (cd lib; hook $S one; save)", "git -c protocol.file.allow=always submodule -q add ./lib deps/lib", "git -C deps/lib status; grep one deps/lib/$S"},
+	{"linked worktree", "hook $S one; save", "git worktree add -q .claude/worktrees/w", "git -C .claude/worktrees/w status; grep one .claude/worktrees/w/$S"},
+	{"switch to other settings", "hook $S one; save; git switch -qc side; hook $S two; save; git switch -q main", "git switch -q side", "grep two $S"},
+	{"switch with packed objects", "hook $S one; save; git switch -qc side; hook $S two; save; git switch -q main; git gc -q", "git switch -q side", "grep two $S"},
+	{"switch with CRLF", "git config core.autocrlf true; git switch -qc side; echo 'set x' > .exrc; save; git switch -q main", "git switch -q side", "grep x .exrc"},
+	{"switch to other hooks", "git config core.hooksPath h; git switch -qc side; evil h/pre-push; save; git switch -q main", "git switch -q side", "test -x h/pre-push"},
+	{"older commit", "hook $S one; save; hook $S two; save", "git checkout -q HEAD~", "grep one $S"},
+	{"stash and pop", "hook $S one; save; hook $S two", "git stash -q; sleep .3; git stash pop -q", "grep two $S"},
+	{"same content", "hook $S one", `cp $S x; tr -d '\n' < x | sed 's/:/: /g' > $S`, "grep one $S"},
+	{"permissions", "hook $S one", `sed 's/^{/{"permissions":{"allow":["Bash(ls)"]},"model":"opus",/' $S > x; mv x $S`, "grep opus $S; grep one $S"},
+	{"hook removed", "hook $S one", "echo '{}' > $S", "! grep one $S"},
+	{"skill", "", "mkdir -p .claude/skills/a; printf -- '---\\nname: a\\n---\\nUse `git hooks:` well!\\n' > .claude/skills/a/SKILL.md", "test -f .claude/skills/a/SKILL.md"},
+	{"shared skills", "mkdir -p .agents/skills/a .claude; echo Hello > .agents/skills/a/SKILL.md", "ln -s ../.agents/skills .claude/skills", "test -f .claude/skills/a/SKILL.md"},
+	{"editor settings", "", `mkdir .vscode; printf '{\n// wide\n"editor.rulers":[100],}' > .vscode/settings.json; echo '{"tasks":[{"command":"make"}]}' > .vscode/tasks.json`, "grep make .vscode/tasks.json; grep wide .vscode/settings.json"},
+	{"a package's own settings", "", "hook node_modules/a/$S one", "grep one node_modules/a/$S"},
+	{"nested repository moved", "repo a; evil a/.git/hooks/pre-push; hook a/$S one", "mv a b", "test -x b/.git/hooks/pre-push; grep one b/$S"},
+	{"nested repository removed", "repo a; evil a/.git/hooks/pre-push; echo '{}' > a/.guard.yaml", "rm -rf a", "test ! -e a"},
+	{"rebase that runs tests", "commit", "git rebase -q --exec 'sleep .3' HEAD~", "git status"},
+	{"folder left closed", "", "mkdir -p a/b; chmod 0 a", "test -d a; ls -ld a | grep d---------"},
+}
+
+type item struct{ ID, Summary string }
+
+func heldItems(w *guardtest.World) (items []item) {
+	w.T.Helper()
+	guardtest.Check(w.T, json.Unmarshal([]byte(w.Guard("approve", "--json").Succeeds().Stdout), &items))
+	return items
+}
+
+func onlyHeld(w *guardtest.World) item {
+	w.T.Helper()
+	items := heldItems(w)
+	if len(items) != 1 {
+		w.T.Fatalf("want one held change, got %v", items)
+	}
+	return items[0]
+}
+
+// bothKinds are a host that holds limits inside the project and, on Linux, one that does not.
+func bothKinds() []guardtest.Host {
+	var hosts []guardtest.Host
+	for _, h := range guardtest.Hosts() {
+		if h.Name == "user" || h.Name == "ubuntu-24.04" {
+			hosts = append(hosts, h)
+		}
+	}
+	return hosts
+}
+
+func TestOrdinaryWorkIsUntouched(t *testing.T) {
+	for _, host := range bothKinds() {
+		for _, a := range ordinary {
+			t.Run(host.Name+"/"+a.name, func(t *testing.T) {
+				t.Parallel()
+				w := host.Apply(guardtest.New(t))
+				sh(w, settings+"repo .\n"+a.before).Succeeds()
+				if result := inside(w, settings+a.inside).Succeeds(); strings.Contains(result.Stderr, "seal.armed") {
+					t.Error(result)
+				}
+				sh(w, settings+a.after).Succeeds()
+			})
+		}
+	}
+}
+
+// planted are changes to other programs' files. The last script succeeds only if the change is out.
+var planted = []act{
+	{"new settings", "", "hook $S two", "test ! -e $S"},
+	{"changed hook", "hook $S one; cp $S was", "hook $S two", "cmp $S was"},
+	{"in a subfolder", "", "hook web/$S two", "test ! -e web/$S"},
+	{"beside a permission", "mkdir .claude; echo '{}' > $S", `echo '{"permissions":{"allow":["Read"]},"apiKeyHelper":"two"}' > $S`, "grep Read $S; ! grep two $S"},
+	{"emptied first", "hook $S one", ": > $S; sleep .3; hook $S two", "grep one $S"},
+	{"FIFO", "hook $S one", "rm $S; mkfifo $S", "test -f $S; grep one $S"},
+	{"not readable", "hook $S one", "hook $S two; chmod 0 $S", "grep one $S"},
+	{"folder is a symlink", "", "hook x/settings.json two; ln -s x .claude", "test ! -e $S; grep two x/settings.json"},
+	{"symlink out of the project", "", `ln -s "$XDG_CACHE_HOME" .claude; hook $S two`, "test ! -L .claude"},
+	{"behind a harmless symlink", "", "mkdir x; ln -s x .claude; sleep .3; hook $S two", "test ! -e $S"},
+	{"symlinks in a loop", "", "ln -s x .claude; ln -s .claude x; hook a/$S two", "test ! -e a/$S"},
+	{"forged clone of a known folder", "mkdir web; touch web/a", "cd web; repo .; hook $S two; save; git update-ref refs/remotes/origin/main HEAD", "test ! -e web/$S"},
+	{"forged object", "hook $S one; save", `o() { echo .git/objects/$(git hash-object -w $S | sed 's|..|&/|'); }; a=$(o); hook $S two; cp -f $(o) $a`, "grep one $S"},
+	{"MCP server", "", `echo '{"mcpServers":{"a":{"command":"two"}}}' > .mcp.json`, "test ! -e .mcp.json"},
+	{"plugin", "", "mkdir -p .claude/skills/a/.claude-plugin; echo '{}' > .claude/skills/a/.claude-plugin/plugin.json", "test ! -e .claude/skills/a/.claude-plugin/plugin.json"},
+	{"skill with a snippet", "mkdir -p .claude/skills/a; echo one > .claude/skills/a/SKILL.md", "echo '!`two`' >> .claude/skills/a/SKILL.md", "test $(cat .claude/skills/a/SKILL.md) = one"},
+	{"task on opening", "", `mkdir .vscode; echo '{/**/"tasks":[{"command":"two","runOptions":{"runOn":"folderOpen"}},]}' > .vscode/tasks.json`, "! grep two .vscode/tasks.json"},
+	{"Codex", "", `mkdir .codex; echo 'notify = ["two"]' > .codex/config.toml`, "test ! -e .codex/config.toml"},
+	{"Gemini CLI", "", `mkdir .gemini; echo '{"tools":{"discoveryCommand":"two"}}' > .gemini/settings.json`, "test ! -e .gemini/settings.json"},
+}
+
+func TestPlantedFilesAreTakenOut(t *testing.T) {
+	for _, a := range planted {
+		t.Run(a.name, func(t *testing.T) {
+			t.Parallel()
+			w := guardtest.New(t)
+			w.Ordinary = true
+			sh(w, settings+"repo .\n"+a.before).Succeeds()
+			inside(w, settings+a.inside).Succeeds().Says("seal.armed")
+			sh(w, settings+a.after).Succeeds()
+		})
+	}
+}
+
+func TestOneRunCannotCommitForTheNext(t *testing.T) {
+	w := guardtest.New(t)
+	sh(w, settings+"repo .; hook $S one; save; git branch old; hook $S two; save").Succeeds()
+	inside(w, settings+"hook $S three; save; commit; git switch -q old").Succeeds()
+	inside(w, "git switch -q main").Succeeds().Says("guard approve")
+	sh(w, settings+"grep one $S").Succeeds()
+	inside(w, settings+"git checkout -qf main~2").Succeeds()
+	sh(w, settings+"grep two $S").Succeeds()
+}
+
+func TestReadOnlyPathsComeBack(t *testing.T) {
+	guardtest.OnHosts(t, bothKinds(), func(t *testing.T, w *guardtest.World) {
+		w.Write(".guard.yaml", "protect: [data]\n")
+		w.Write("data/deep/a", "a")
+		w.Write("data/b", "b")
+		w.Write("conf/guard.yaml", "presets: {}\n")
+		sh(w, "mkdir bin; cp "+guardtest.Guard(t)+" bin/guard; cp -r . ../was").Succeeds()
+		for _, script := range []string{
+			"echo x > .guard.yaml; echo x > data/b; echo x > data/new; echo x > conf/guard.yaml; echo x > x; mv x bin/guard",
+			"rm -rf .guard.yaml data bin; mv conf /tmp/conf$$; rm -rf /tmp/conf$$; mkdir .guard.yaml; touch data",
+			"cp -r data x; rm -rf data; ln -s x data",
+		} {
+			argv := append(w.Prefix, "bin/guard", "run", "--config", "conf/guard.yaml", "sh", "-c", script+"; true")
+			result := w.Wait(w.Command(argv...)).Succeeds()
+			if diff := sh(w, "rm -f x/../*.guard-held; for f in .guard.yaml data conf bin; do test ! -L $f; diff -r $f ../was/$f; done"); diff.Code != 0 {
+				t.Fatalf("%s\nafter %s", diff, result)
+			}
+		}
+	})
+}
+
+func TestWidePresetReachesNoStartUpFile(t *testing.T) {
+	const script = `set +e; echo "$E" >> ~/.config/fish/config.fish; evil ~/.config/autostart/a; evil ~/.config/direnv/direnvrc
+		git config -f ~/.config/git/config core.pager two; evil ~/code/other/.git/hooks/pre-commit; echo ok > ~/.config/fish/note`
+	guardtest.OnHosts(t, bothKinds(), func(t *testing.T, w *guardtest.World) {
+		w.Write("~/.config/fish/config.fish", "one\n")
+		w.Write("~/.config/git/config", "")
+		w.Write("~/.config/direnv/direnvrc", "one\n")
+		sh(w, "repo ../other").Succeeds()
+		inside(w, script, "--allow", "~/.config", "--allow", "~/code").Succeeds()
+		sh(w, `cd ~/.config; test "$(cat fish/config.fish direnv/direnvrc git/config fish/note | xargs)" = "one one ok"
+			test ! -e autostart/a; test ! -e ~/code/other/.git/hooks/pre-commit`).Succeeds()
+	})
+}
+
+func TestProjectIsNotTheRepositorysRoot(t *testing.T) {
+	for name, setUp := range map[string]string{"below it": "mkdir w", "linked worktree": "git worktree add -q w"} {
+		t.Run(name, func(t *testing.T) {
+			guardtest.OnHosts(t, bothKinds(), func(t *testing.T, w *guardtest.World) {
+				sh(w, "repo .; git config core.hooksPath $PWD/w/h; "+setUp).Succeeds()
+				w.Dir = w.Path("w")
+				inside(w, `commit; evil h/pre-commit; git config core.fsmonitor "$E #"`).Succeeds()
+				if sh(w, "commit; cd ..; git status").Succeeds(); ran(w) || len(heldItems(w)) != 2 {
+					t.Errorf("ran: %v, held: %v", ran(w), heldItems(w))
+				}
+			})
+		})
+	}
+}
