@@ -19,7 +19,7 @@ type Outcome struct {
 	Code           int
 }
 
-// IsOwnRemote reports whether the URL is one that the user's own remotes fetch from.
+// IsOwnRemote reports whether the URL is that of one of the user's own remotes.
 const IsOwnRemote Op[string, bool] = "git-own"
 
 // UploadPack fetches from the user's remote at the URL. After the reply, the connection
@@ -31,7 +31,7 @@ const ListForPush Op[string, Listing] = "git-list"
 
 // Listing is what a remote has.
 type Listing struct {
-	// Format is the hash function: sha1 or sha256.
+	// Format is the hash function: sha1 or sha256. It is empty if there are no refs.
 	Format string
 	Refs   []Ref
 }
@@ -49,10 +49,13 @@ const Push Op[PushRequest, PushResult] = "git-push"
 // PushRequest is a push, with every spelling resolved by the git inside.
 type PushRequest struct {
 	URL     string
+	Format  string
 	Updates []Update
 	Atomic  bool
 	// Options are those of `git push -o`.
 	Options []string
+	// Plain marks a `git push`, as against a `guard push`.
+	Plain bool
 }
 
 // Update is the change to one ref.
@@ -74,6 +77,4 @@ type PushResult struct {
 	Rejected map[string]string
 	// Messages are the remote's and guard's, for standard error.
 	Messages string
-	// Rehearsed means that nothing was sent.
-	Rehearsed bool
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"guard/launcher/run"
+	"guard/launcher/standin/remote"
 	"guard/launcher/standin/trash"
 	"guard/launcher/standin/wrapper"
 )
@@ -15,5 +16,5 @@ func Start(r *run.Run) error {
 	if r.Policy.Rehearse {
 		r.Briefing = append(r.Briefing, "This run is a rehearsal: wrappers and pushes are logged, and have no real effect.")
 	}
-	return errors.Join(wrapper.Start(r), trash.Start(r))
+	return errors.Join(wrapper.Start(r), trash.Start(r), remote.Start(r))
 }

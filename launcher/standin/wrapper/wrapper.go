@@ -162,8 +162,11 @@ type Held struct {
 // Open reads a held call. adopt fills in what the approving process knows of the host.
 func Open(item held.Item, adopt func(*outside.Host)) (*Held, error) {
 	waiting, err := outside.Held[call](item)
+	if err != nil {
+		return nil, err
+	}
 	adopt(&waiting.Host)
-	return &Held{waiting.Host, waiting.Request}, err
+	return &Held{waiting.Host, waiting.Request}, nil
 }
 
 // Show prints exactly what would run.
