@@ -113,7 +113,7 @@ var patterns = sync.OnceValue(func() (p struct{ path, port, variable, reference 
 	const start = `(?:~|\.\.)?/`
 	p.path = regexp.MustCompile(`['"‘“` + "`" + `](` + start + `[^'"’”` + "`" + `]+)|: (` + start + `[^:]+): |(?:^|[\s=(\[,]|unix://|file://)(` + start + `[^\s:'",)\]]+)`)
 	p.port = regexp.MustCompile(`(?i)(?:localhost|127\.0\.0\.1|::1)\W{1,3}(?:port )?(\d{2,5})\b`)
-	p.variable = regexp.MustCompile(`\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b`)
+	p.variable = regexp.MustCompile(`\b[A-Z][A-Z0-9_]{2,}\b`)
 	p.reference = regexp.MustCompile(`\$\{?([A-Za-z_]\w*)`)
 	return p
 })
@@ -131,7 +131,7 @@ func (e *Explainer) find(failure wire.Failure) (causes []journal.Entry) {
 		if match := patterns().port.FindStringSubmatch(line); match != nil && sign == denied {
 			causes = append(causes, e.port(match[1])...)
 		}
-		names = append(names, patterns().variable.FindAllString(line, maxCauses)...)
+		names = append(names, patterns().variable.FindAllString(line, maxLines)...)
 	}
 	for _, match := range patterns().reference.FindAllStringSubmatch(failure.Command, maxLines) {
 		names = append(names, match[1])
