@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"guard/launcher/run"
 	"guard/presets"
+	"guard/presets/secret"
 )
 
 func describeGemini(c *config) error {
@@ -18,6 +20,15 @@ func describeGemini(c *config) error {
 	settings, err := load(os.OpenFile, path)
 	if err != nil {
 		return err
+	}
+	if dotEnv := filepath.Join(c.user, ".env"); c.trusted(dotEnv) { // the usual place for its key
+		data, _ := readFile(os.OpenFile, dotEnv)
+		c.env = maps.Clone(c.env)
+		for name, value := range secret.Assignments(string(data)) {
+			if c.env[name] = cmp.Or(c.env[name], value); !isSecret(name, c.env[name]) && c.policy.LetsIn(name) {
+				c.vars[name] = cmp.Or(c.vars[name], c.env[name])
+			}
+		}
 	}
 	switch auth := get[string](settings, "security", "auth", "selectedType"); {
 	case auth == "vertex-ai" || on(c.env["GOOGLE_GENAI_USE_VERTEXAI"]):

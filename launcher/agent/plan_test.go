@@ -57,9 +57,10 @@ func TestWhatIsOpened(t *testing.T) {
 		"codex": {argv: []string{"codex"}, files: files{"~/.codex/config.toml": "[mcp_servers.a]\nurl = 'https://a.example'",
 			".codex/config.toml": "openai_base_url = 'https://b.example'\n[mcp_servers.c]\nurl = 'https://c.example'"},
 			want: "api.openai.com:443 auth.openai.com:443 chatgpt.com:443 a.example:443"},
-		"gemini": {argv: []string{"gemini"}, env: presets.Env{"GEMINI_API_KEY": "k"},
-			files: files{"~/.gemini/settings.json": `{"mcpServers": {"a": {"httpUrl": "https://a.example"}}} // mine`},
-			want:  "generativelanguage.googleapis.com:443 a.example:443"},
+		"gemini": {argv: []string{"gemini"},
+			files: files{"~/.gemini/.env": "GEMINI_API_KEY=k\n", ".env": "GOOGLE_GEMINI_BASE_URL=https://b.example",
+				"~/.gemini/settings.json": `{"mcpServers": {"a": {"httpUrl": "https://a.example"}}} // mine`},
+			want: "generativelanguage.googleapis.com:443 a.example:443"},
 		"any other command": {argv: []string{"aider"}, env: presets.Env{"ANTHROPIC_BASE_URL": "https://gw.example"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"guard/internal/hint"
+	"guard/launcher/proxy"
+	"guard/launcher/proxy/swap"
 	"guard/launcher/run"
 	"guard/presets"
 	"guard/presets/secret"
@@ -93,11 +95,26 @@ func (c *config) carrySecrets(r *run.Run) {
 			r.Env[s.variable] = r.Env[s.name]
 		case c.policy.LetsIn(s.name):
 			r.Env[s.variable] = s.value
+			proxy.Of(r).Conceal(s.name, s.value)
 		default:
 			c.warn("%s, in %s, is a secret and stays outside. To let it in: guard allow --env %s", s.name, s.owner, hint.Word(s.name))
 		}
 	}
 }
 
-// standIn returns what the sandbox gets for a secret that is sent to one URL.
-func standIn(_ *run.Run, _, value, _ string) string { return value }
+// standIn returns what the sandbox gets for a secret that is sent to one URL, in a header or variable of this name.
+// The proxy sees only requests to other machines over TLS, and swaps only a credential's header.
+func standIn(r *run.Run, name, value, url string) string {
+	e, ok := parseEndpoint(url)
+	if !ok {
+		return ""
+	} else if !e.tls || e.local || !swap.IsCredential(name) {
+		proxy.Of(r).Conceal(name, value)
+		return value
+	}
+	// A scheme such as Bearer stays, and the token alone is what a reply or a URL is checked for.
+	if scheme, token, ok := strings.Cut(value, " "); ok && strings.EqualFold(scheme, "Bearer") {
+		return scheme + " " + proxy.Of(r).Secret(name, token, e.String())
+	}
+	return proxy.Of(r).Secret(name, value, e.String())
+}
