@@ -77,7 +77,10 @@ func (p *parser) jsOther(word string, after *parser) *value {
 		p.next()
 		p.declarations(word)
 	case word == "interface" && named:
-		p.upTo(func() bool { return p.kind() == tBrace })
+		p.upTo(func() bool {
+			p.skipTypeArguments()
+			return p.kind() == tBrace
+		})
 		p.next()
 	case word == "type" && named:
 		p.next()
@@ -277,10 +280,13 @@ func (p *parser) jsKeyword(word string) *value {
 		return p.method()
 	case word == "class":
 		p.next()
-		head := p.upTo(func() bool { return p.kind() == tBrace })
 		var base *value
-		if _, extends := head.cut("extends"); extends {
-			base = head.chain(nil)
+		for p.more() && p.kind() != tBrace {
+			if p.eat("extends") {
+				base = p.chain(nil)
+			} else if !p.skipTypeArguments() {
+				p.next()
+			}
 		}
 		body := p.group()
 		return body.members(newClass(base))
@@ -337,9 +343,12 @@ func (p *parser) skipExpression() parser {
 				*p = ahead
 			}
 		}
+		if !complete && p.kind() == tParen && p.isArrow() {
+			p.upTo(func() bool { return p.word() == "=>" }) // past its return type
+		}
 		word, kind := p.word(), p.kind()
 		switch {
-		case word == "," || word == ";" || word == ":" && questions == 0 && p.file.language == JavaScript,
+		case word == "," || word == ";" || word == ":" && questions == 0,
 			complete && kind == tName && p.startsLine():
 			return true
 		case word == "?":
@@ -347,7 +356,7 @@ func (p *parser) skipExpression() parser {
 		case word == ":":
 			questions--
 		}
-		complete = kind != tOp && word != "await" && word != "new" || word == "!" || word == "++" || word == "--"
+		complete = kind != tOp && word != "await" && word != "new" && word != "async" || word == "!" || word == "++" || word == "--"
 		return false
 	})
 }

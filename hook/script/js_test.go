@@ -85,6 +85,8 @@ var tsExamples = []example{
 	{"const post = async <T,>(m: Map<A, B>, u: string = ''): Promise<{a: T}> => axios.post<T, U>(u)\npost(m, 'http://localhost')", "send http://localhost"},
 	{"function f(u: string): void\nfunction f<T extends {a: 1}>(u?: string): {a: () => void} { axios.post(u) }\nf('http://localhost')", "send http://localhost"},
 	{"interface A { fetch(u: string, o: {body: string}): void }\ntype B<T> = T extends A ? {exec(): void} : never\ndeclare function eval(s: string): void\nfs.rmSync('a')", "delete /p/a"},
+	{"class A<T extends B = {}> extends C<{}> { f() { fs.rmSync('a') } }\nnew A().f()", "delete /p/a"},
+	{`const f = a ? x => g(x) : (x: T) => { fs.rmSync('a') }`, "?delete /p/a"},
 	{"import type {fetch} from 'a'\nimport fs = require('fs')\nexport default async function main(): Promise<void> { fs.rmSync('a') }\nmain()", "delete /p/a"},
 	{"@Injectable()\nexport abstract class A<T> extends B<T> implements C { private readonly u: string = 'http://localhost'\nabstract g(): void\n@Get() f(): void { axios.post(this.u) } }", "?send http://localhost"},
 }
