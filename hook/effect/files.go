@@ -1,0 +1,259 @@
+package effect
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"guard/hook/shell"
+)
+
+func (t *tracer) remove(c *shell.Command) string {
+	valued := ""
+	if Program(c) == "shred" {
+		valued = "-n -s --iterations --size"
+	}
+	o := parse(c.Args[1:], valued).abbreviated()
+	recursive := o.has("-r -R --recursive") || in(Program(c), "rimraf del-cli")
+	for _, name := range o.operands {
+		if name != "" && !o.has("--help") {
+			t.emit(c, Effect{Kind: Delete, Target: t.path(c, name, false), Recursive: recursive})
+		}
+	}
+	return ""
+}
+
+// putAway covers the removals that lose nothing: of an empty folder, or into a trash.
+func (t *tracer) putAway(c *shell.Command) string {
+	for _, name := range parse(c.Args[1:], "").operands {
+		t.emit(c, Effect{Kind: Move, Target: t.path(c, name, false), Recursive: Program(c) != "rmdir"})
+	}
+	return ""
+}
+
+// copy covers cp, mv, install and ln.
+func (t *tracer) copy(c *shell.Command) string {
+	name := Program(c)
+	o := parse(c.Args[1:], "-t --target-directory -S --suffix -m --mode -o --owner -g --group")
+	sources, target := o.operands, o.value("-t --target-directory")
+	into := target != ""
+	switch {
+	case name == "install" && o.has("-d"), len(sources) == 0:
+		return ""
+	case !into && len(sources) == 1 && name == "ln":
+		target = "."
+	case !into:
+		sources, target = sources[:len(sources)-1], last(sources)
+	}
+	into = into || len(sources) > 1 || !o.has("-T --no-target-directory") && t.isFolder(c, target)
+	for _, source := range sources {
+		to := target
+		if into {
+			to = strings.TrimSuffix(target, "/") + "/" + path.Base(source)
+		}
+		text := t.Read(c, source)
+		switch {
+		case name == "ln":
+			t.link(c, source, to, o.has("-s --symbolic"))
+			continue
+		case name == "mv" && target == "/dev/null":
+			t.emit(c, Effect{Kind: Delete, Target: t.path(c, source, false), Recursive: true})
+		case name == "mv":
+			t.emit(c, Effect{Kind: Move, Target: t.path(c, source, false), Recursive: true})
+		}
+		if _, exists := t.IsDir(c.Abs(to)); !exists || !o.has("-n --no-clobber") {
+			t.write(c, to, text, false)
+		}
+	}
+	return ""
+}
+
+func (t *tracer) isFolder(c *shell.Command, name string) bool {
+	isDir, _ := t.IsDir(c.Abs(name))
+	return isDir || strings.HasSuffix(name, "/") || in(path.Base(name), ". .. .claude hooks")
+}
+
+func (t *tracer) link(c *shell.Command, source, name string, symbolic bool) {
+	name = t.path(c, name, false)
+	t.emit(c, Effect{Kind: Write, Target: name, Text: unknown(), Link: true})
+	if symbolic && !strings.HasPrefix(source, "/") && !shell.Blind(source) {
+		source = path.Dir(name) + "/" + source
+	}
+	if t.links == nil {
+		t.links = map[string]string{}
+	}
+	t.links[path.Clean(name)] = c.Abs(source)
+}
+
+func (t *tracer) tee(c *shell.Command) string {
+	o := parse(c.Args[1:], "")
+	for _, name := range o.operands {
+		c.Spend(len(c.Stdin))
+		t.write(c, name, c.Stdin, o.has("-a --append"))
+	}
+	if Program(c) == "sponge" {
+		return ""
+	}
+	return c.Stdin
+}
+
+func (t *tracer) dd(c *shell.Command) string {
+	text, target := c.Stdin, ""
+	for _, arg := range c.Args[1:] {
+		if name, ok := strings.CutPrefix(arg, "if="); ok {
+			text = t.Read(c, name)
+		} else if name, ok := strings.CutPrefix(arg, "of="); ok {
+			target = name
+		}
+	}
+	if target == "" {
+		return text
+	}
+	t.write(c, target, text, false)
+	return ""
+}
+
+func (t *tracer) truncate(c *shell.Command) string {
+	for _, name := range parse(c.Args[1:], "-s --size -r --reference").operands {
+		t.write(c, name, "", false)
+	}
+	return ""
+}
+
+func (t *tracer) chmod(c *shell.Command) string {
+	o := parse(c.Args[1:], "").abbreviated()
+	names := from(o.operands, 1)
+	if o.has("-r -w -x -i -b --reference") && Program(c) != "setfacl" { // a mode such as -x reads as an option
+		names = o.operands
+	}
+	for _, name := range names {
+		t.emit(c, Effect{Kind: Chmod, Target: t.path(c, name, true), Recursive: o.has("-R --recursive")})
+	}
+	return ""
+}
+
+func (t *tracer) tar(c *shell.Command) string {
+	args := slices.Clone(c.Args[1:])
+	if len(args) > 0 && !isOption(args[0]) { // in "tar cfz NAME", f takes the next word wherever it stands
+		if args[0] = "-" + args[0]; strings.Contains(args[0], "f") {
+			args[0] = strings.Replace(args[0], "f", "", 1) + "f"
+		}
+	}
+	o := parse(args, "-f --file -C --directory -T -X -I --exclude --files-from --strip-components")
+	archive, dir := cmp.Or(o.value("-f --file"), "-"), cmp.Or(o.value("-C --directory"), ".")
+	switch {
+	case o.has("-c --create -r -u"):
+		inner := c.With(c.Args...)
+		inner.Dir = c.Abs(dir)
+		text := shell.Derive(t.input(inner, o.operands))
+		if o.has("--remove-files") {
+			t.remove(inner.With(slices.Concat([]string{"rm", "-r", "--"}, o.operands)...))
+		}
+		if archive == "-" {
+			return text
+		}
+		t.write(c, archive, text, false)
+	case o.has("-O --to-stdout"):
+		return shell.Derive(t.Read(c, archive))
+	case o.has("-x --extract"):
+		t.write(c, dir+"/"+anyItem(), unknown(), false)
+	}
+	return unknown()
+}
+
+func (t *tracer) zip(c *shell.Command) string {
+	args := c.Args[1:]
+	if i := slices.Index(args, "-x"); i >= 0 { // all after it is left out
+		args = args[:i]
+	}
+	o := parse(args, "-d -P")
+	switch {
+	case Program(c) == "unzip" && !o.has("-l -p -t -v -Z"):
+		t.write(c, cmp.Or(o.value("-d"), ".")+"/"+anyItem(), unknown(), false)
+	case Program(c) == "zip" && o.operand(0) == "-":
+		return shell.Derive(t.input(c, o.operands[1:]))
+	case Program(c) == "zip":
+		t.write(c, o.operand(0), shell.Derive(t.input(c, from(o.operands, 1))), false)
+	}
+	return unknown()
+}
+
+func (t *tracer) mktemp(c *shell.Command) string {
+	o := parse(c.Args[1:], "-p --suffix")
+	name := strings.TrimRight(cmp.Or(o.operand(0), "tmp."), "X") + anyItem() + o.value("--suffix")
+	if len(o.operands) == 0 || o.has("-t -p --tmpdir") {
+		name = cmp.Or(o.value("-p --tmpdir"), c.Getenv("TMPDIR")) + "/" + name
+	}
+	return name + "\n"
+}
+
+// installed is where a program is found.
+func installed(name string) string { return anyItem() + "/" + name + "\n" }
+
+// names covers the programs whose output ends up in paths.
+func (t *tracer) names(c *shell.Command) string {
+	o := parse(c.Args[1:], "")
+	name := o.operand(0)
+	switch program := Program(c); {
+	case program == "ls" && o.has("-d") && !o.has("-l"):
+		return strings.Join(o.operands, "\n") + "\n"
+	case program == "ls" && len(o.operands) > 0 && !o.has("-l"):
+		var out strings.Builder
+		for _, name := range o.operands {
+			if isDir, exists := t.IsDir(c.Abs(name)); isDir || !exists && !shell.IsPattern(name) {
+				name = anyItem()
+			}
+			out.WriteString(name + "\n")
+		}
+		return out.String()
+	case program == "which" && name != "":
+		return installed(name)
+	case name == "" || shell.Blind(name) && !strings.Contains(name, "/"):
+	case program == "dirname":
+		if dir, _ := path.Split(strings.TrimRight(name, "/")); dir != "" {
+			return cmp.Or(strings.TrimRight(dir, "/"), "/") + "\n"
+		}
+		return path.Dir(name) + "\n"
+	case program == "basename":
+		return strings.TrimSuffix(path.Base(name), o.operand(1)) + "\n"
+	case program == "realpath" && len(o.given) == 0, program == "readlink" && o.has("-f -e -m"):
+		return path.Clean(c.Abs(name)) + "\n"
+	}
+	return anyItem() + "\n"
+}
+
+func (t *tracer) applyPatch(c *shell.Command) string {
+	patch := cmp.Or(first(c.Args[1:]), c.Stdin)
+	var name string
+	var added strings.Builder
+	keeps := false
+	flush := func(next string, nextKeeps bool) {
+		t.write(c, name, added.String(), keeps)
+		added.Reset()
+		name, keeps = strings.TrimSpace(next), nextKeeps
+	}
+	for line := range strings.Lines(patch) {
+		header, file, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		switch {
+		case strings.HasPrefix(line, "+"):
+			added.WriteString(line[1:])
+		case header == "*** Add File" || header == "*** Update File":
+			flush(file, header == "*** Update File")
+		case header == "*** Move to":
+			t.does(c, Move, t.path(c, name, false))
+			name = file
+		case header == "*** Delete File":
+			flush("", false)
+			t.does(c, Delete, t.path(c, file, false))
+		}
+	}
+	flush("", false)
+	return ""
+}
+
+// TracePatch reports the effects of a patch in the format of Codex's apply_patch.
+func TracePatch(patch, dir string, m Machine, report func(Effect)) error {
+	t := &tracer{Machine: m, report: report}
+	return shell.Follow(dir, t, func(c *shell.Command) string { return t.applyPatch(c.With("apply_patch", patch)) })
+}

@@ -1,0 +1,329 @@
+package effect
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"guard/hook/shell"
+)
+
+const gitValued = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
+
+// gitOwn are common subcommands. An alias cannot replace one, so no configuration is read for them.
+const gitOwn = "status commit fetch pull merge-base merge-tree rev-list ls-files ls-tree ls-remote remote tag init describe show-ref for-each-ref " +
+	"shortlog check-ignore symbolic-ref apply format-patch diff-tree name-rev help version"
+
+func (t *tracer) git(c *shell.Command) string {
+	global := leading(c.Args[1:], gitValued)
+	if len(global.operands) == 0 || global.has("--help --version") {
+		return unknown()
+	}
+	c = c.With(c.Args...)
+	for _, dir := range global.values("-C --work-tree") {
+		c.Dir = path.Clean(c.Abs(dir))
+	}
+	verb, args := global.operands[0], global.operands[1:]
+	if in(first(args), "--help -h") {
+		return unknown()
+	}
+	switch verb {
+	case "push", "send-pack", "http-push":
+		t.push(c, args)
+	case "subtree", "lfs", "svn":
+		if in(parse(args, "-P --prefix").operand(0), "push dcommit") {
+			t.push(c, args)
+		}
+	case "add", "stage":
+		t.stage(c, args)
+	case "config":
+		t.configure(c, args)
+	case "submodule", "bisect", "rebase":
+		t.discard(c, verb, args)
+		return t.gitRuns(c, verb, args)
+	case "rev-parse":
+		if slices.Equal(args, []string{"--show-toplevel"}) && shell.Known(c.Dir) {
+			return t.WorkTree(c.Dir) + "\n"
+		}
+		return anyItem() + "\n"
+	case "show", "diff", "log", "blame", "cat-file", "grep":
+		return t.gitShows(c, verb, args)
+	case "clone":
+		t.does(c, Fetch, first(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !isWebAddress(arg) })))
+	case "credential":
+		return shell.Secret.Text("")
+	default:
+		if !t.discard(c, verb, args) && !in(verb, gitOwn) {
+			return t.alias(c, global, verb, args)
+		}
+	}
+	return unknown()
+}
+
+func (t *tracer) push(c *shell.Command, args []string) {
+	o := parse(args, "-o --push-option --repo --receive-pack --exec").abbreviated()
+	dry := false
+	for _, given := range o.given {
+		dry = (dry || o.is(given, "-n --dry-run --help")) && given.name != "--no-dry-run"
+	}
+	if !dry {
+		t.does(c, Push, "")
+	}
+}
+
+func (t *tracer) alias(c *shell.Command, global options, name string, args []string) string {
+	text, ok := t.aliases[name]
+	for _, setting := range global.values("-c") {
+		if key, value, _ := strings.Cut(setting, "="); strings.EqualFold(key, "alias."+name) {
+			text, ok = value, true
+		}
+	}
+	if !ok && shell.Known(name+c.Dir) && !c.Remote {
+		text, ok = t.GitAlias(c.Dir, name)
+	}
+	if !ok {
+		return unknown()
+	}
+	command, isShell := strings.CutPrefix(text, "!")
+	if !isShell {
+		command = "git"
+		for _, setting := range global.values("-c") {
+			command += " " + shell.Quote([]string{"-c", setting})
+		}
+		command += " " + text
+	}
+	return t.enter("git "+name, func() string {
+		return c.Shell(shell.Code{Text: command + ` "$@"` + "\n#" + anyItem(), Args: slices.Concat([]string{name}, args)})
+	})
+}
+
+// gitRuns follows the commands that git is told to run.
+func (t *tracer) gitRuns(c *shell.Command, verb string, args []string) string {
+	var text string
+	switch o := leading(args, ""); {
+	case verb == "rebase":
+		text = strings.Join(parse(args, "-x --exec").values("-x --exec"), "\n")
+	case in(o.operand(0), "foreach run"):
+		text = strings.Join(leading(o.operands[1:], "").operands, " ")
+	}
+	return c.Shell(shell.Code{Text: text}) + unknown()
+}
+
+// gitShows returns the files whose content a command prints.
+func (t *tracer) gitShows(c *shell.Command, verb string, args []string) string {
+	o := parse(args, "-S -G -e -n -L --grep --author --format --pretty --output")
+	out := unknown()
+	if !o.has("--stat --name-only --name-status --numstat --shortstat --quiet -q -s -l -c") && (verb != "log" || o.has("-p --patch")) {
+		if verb == "diff" {
+			out = shell.Excerpt.Text(c.Dir)
+		}
+		if verb == "grep" && !o.has("-e") {
+			o.operands = from(o.operands, 1)
+		}
+		for _, name := range o.operands {
+			if !strings.HasPrefix(name, ":") { // :!name leaves a file out
+				out += shell.Excerpt.Text(c.Abs(name[strings.IndexByte(name, ':')+1:]))
+			}
+		}
+	}
+	if file := o.value("--output"); file != "" {
+		t.write(c, file, out, false)
+		return ""
+	}
+	return out
+}
+
+func (t *tracer) stage(c *shell.Command, args []string) {
+	o := parse(args, "--pathspec-from-file --chmod").abbreviated()
+	if o.has("-n --dry-run") {
+		return
+	}
+	specs, force := o.operands, ""
+	if o.has("-A --all --no-ignore-removal") && len(specs) == 0 {
+		specs = []string{":/"}
+	}
+	if o.has("-f --force") {
+		force = "force"
+	}
+	if o.has("-A --all") || slices.ContainsFunc(specs, func(spec string) bool { return in(path.Clean(spec), ". .. : *") || path.Clean(spec) == c.Dir }) {
+		t.does(c, StageAll, "")
+	}
+	var left []string
+	for _, spec := range specs {
+		if name, ok := excluded(spec); ok {
+			left = append(left, name)
+		}
+	}
+	for _, spec := range specs {
+		if _, ok := excluded(spec); !ok && !o.has("-u --update") {
+			t.emit(c, Effect{Kind: Stage, Target: t.pathspec(c, spec), Text: force, Except: left})
+		}
+	}
+}
+
+// excluded returns the pattern of a pathspec that leaves files out.
+func excluded(spec string) (string, bool) {
+	for _, prefix := range []string{":!", ":^", ":(exclude)"} {
+		if name, ok := strings.CutPrefix(spec, prefix); ok {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func (t *tracer) pathspec(c *shell.Command, spec string) string {
+	if rest, ok := strings.CutPrefix(spec, ":/"); ok {
+		return t.WorkTree(c.Dir) + "/" + rest
+	} else if strings.HasPrefix(spec, ":") {
+		return c.Dir
+	}
+	return t.path(c, spec, false)
+}
+
+func (t *tracer) configure(c *shell.Command, args []string) {
+	o := leading(args, "-f --file --type --default --comment")
+	if o.operand(0) == "set" {
+		o = leading(o.operands[1:], "-f --file --type --comment")
+	}
+	key, value := o.operand(0), o.operand(1)
+	if len(o.operands) < 2 || in(key, "get list unset") || o.has("--get --get-all --get-regexp --unset --unset-all") {
+		return
+	}
+	if name, ok := strings.CutPrefix(key, "alias."); ok {
+		if t.aliases == nil {
+			t.aliases = map[string]string{}
+		}
+		t.aliases[name] = value
+	}
+	where := c.Abs(cmp.Or(o.value("-f --file"), "."))
+	if o.has("--global --system") {
+		where = c.Getenv("HOME")
+	}
+	t.emit(c, Effect{Kind: GitConfig, Target: where, Text: key + "=" + value})
+}
+
+// discard reports the work that a subcommand throws away, and whether it is one that can.
+func (t *tracer) discard(c *shell.Command, verb string, args []string) bool {
+	valued := "-b -B -c -C -e -s -m --orphan --source --exclude --pathspec-from-file --reason"
+	if in(verb, "branch checkout restore switch") {
+		valued = strings.Replace(valued, " -m", "", 1)
+	}
+	o := parse(args, valued).abbreviated()
+	force := o.has("-f --force")
+	each := func(kind Kind, specs []string) {
+		if len(specs) == 0 {
+			specs = []string{"."}
+		}
+		for _, spec := range specs {
+			t.does(c, kind, t.pathspec(c, spec))
+		}
+	}
+	revertAll := func() { t.emit(c, Effect{Kind: Revert, Target: c.Dir, Recursive: true}) }
+	switch verb {
+	case "reset":
+		if o.has("--hard") {
+			t.does(c, ResetHard, c.Dir)
+		} else if o.has("--merge") {
+			revertAll()
+		}
+	case "checkout":
+		if specs, fromCommit := t.checkedOut(c, o); fromCommit {
+			each(Purge, specs)
+		} else if len(specs) > 0 {
+			each(Revert, specs)
+		} else if force || o.has("-p --patch --pathspec-from-file") {
+			revertAll()
+		}
+		if o.has("-B") {
+			t.does(c, DropRef, c.Dir)
+		}
+	case "restore":
+		if o.has("-S --staged") && !o.has("-W --worktree") {
+			break
+		} else if source := o.value("-s --source"); source != "" && source != "HEAD" {
+			each(Purge, o.operands)
+		} else {
+			each(Revert, o.operands)
+		}
+	case "switch":
+		if o.has("-f --discard-changes") || slices.Contains(args, "--force") {
+			revertAll()
+		}
+		if o.has("-C") || slices.Contains(args, "--force-create") {
+			t.does(c, DropRef, c.Dir)
+		}
+	case "clean":
+		if o.has("-n --dry-run") {
+			break
+		} else if o.has("-x -X") {
+			each(Purge, o.operands)
+		} else {
+			each(Clean, o.operands)
+		}
+	case "rm":
+		if force && !o.has("--cached -n --dry-run") {
+			each(Purge, o.operands)
+		}
+	case "merge", "rebase", "cherry-pick", "revert", "am":
+		if o.has("--abort --skip") {
+			revertAll()
+		}
+	case "checkout-index", "read-tree":
+		if force || o.has("--reset") && o.has("-u") {
+			revertAll()
+		}
+	case "worktree", "submodule":
+		if in(o.operand(0), "remove deinit") && force {
+			each(Purge, o.operands[1:])
+			t.does(c, DropRef, c.Dir)
+		}
+	case "stash", "branch", "update-ref", "reflog", "gc", "prune", "filter-branch", "filter-repo":
+		if dropsRefs(verb, o) {
+			t.does(c, DropRef, c.Dir)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func dropsRefs(verb string, o options) bool {
+	switch verb {
+	case "stash":
+		return in(o.operand(0), "drop clear")
+	case "branch":
+		return o.has("-D -M -C -f --force")
+	case "update-ref":
+		return o.has("-d")
+	case "reflog":
+		return in(o.operand(0), "expire delete drop")
+	case "gc":
+		return in(o.value("--prune"), "now all")
+	}
+	return !o.has("-n --dry-run --analyze")
+}
+
+// checkedOut returns the paths that `git checkout` overwrites; there are none if it changes branch.
+func (t *tracer) checkedOut(c *shell.Command, o options) (specs []string, fromCommit bool) {
+	commits := o.dashes
+	switch {
+	case o.has("-b -B --orphan --detach -t --track") || len(o.operands) == 0:
+		return nil, false
+	case commits < 0 && (t.looksLikePath(c, o.operands[0]) || o.has("--ours --theirs")):
+		commits = 0
+	case commits < 0:
+		commits = 1
+	}
+	specs = o.operands[commits:]
+	return specs, commits > 0 && len(specs) > 0 && o.operands[0] != "HEAD"
+}
+
+// looksLikePath tells a path from a branch. Where the folder cannot be seen, the spelling decides.
+func (t *tracer) looksLikePath(c *shell.Command, name string) bool {
+	if _, exists := t.IsDir(c.Abs(name)); exists || strings.HasPrefix(name, ".") || strings.HasSuffix(name, "/") || shell.IsPattern(name) {
+		return true
+	}
+	extension := strings.TrimPrefix(path.Ext(name), ".")
+	return len(extension) > 1 && strings.Trim(extension, "abcdefghijklmnopqrstuvwxyz") == "" || strings.HasPrefix(name, ":/")
+}

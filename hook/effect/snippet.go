@@ -1,0 +1,178 @@
+package effect
+
+import (
+	"cmp"
+	"strings"
+
+	"guard/hook/shell"
+)
+
+// A token is a name, a string or one other character of awk, Perl, Ruby or PHP.
+// That is enough to see what a one-line program starts, deletes and writes.
+type token struct {
+	text  string
+	quote byte // of a string; zero otherwise
+}
+
+func (k token) is(words string) bool { return k.quote == 0 && in(k.text, words) }
+
+func tokens(code string) []token {
+	var list []token
+	isName := func(b byte) bool { return b == '_' || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z' }
+	for i := 0; i < len(code); {
+		start, b := i, code[i]
+		i++
+		afterOperator := len(list) == 0 || list[len(list)-1].is("~ ( , ! & | { } ; = s m")
+		switch {
+		case b == ' ' || b == '\t' || b == '\n':
+		case b == '#' && (start == 0 || code[start-1] != '$'):
+			for i < len(code) && code[i] != '\n' {
+				i++
+			}
+		case b == '"' || b == '\'' || b == '`' || b == '/' && afterOperator:
+			var text strings.Builder
+			for ; i < len(code) && code[i] != b; i++ {
+				if code[i] == '\\' && i+1 < len(code) && (code[i+1] == b || code[i+1] == '\\') {
+					i++
+				}
+				text.WriteByte(code[i])
+			}
+			list, i = append(list, token{text.String(), b}), i+1
+		default:
+			for isName(b) && i < len(code) && isName(code[i]) {
+				i++
+			}
+			list = append(list, token{text: code[start:i]})
+		}
+	}
+	return list
+}
+
+// argument reads the strings that a call begins with. A hole stands for anything else.
+func argument(c *shell.Command, list []token) string {
+	var text strings.Builder
+	for i, k := range list[:min(len(list), 32)] {
+		switch {
+		case k.quote != 0 && k.text == "HOME" && i > 0 && list[i-1].is("[ { ("), k.is("HOME home"):
+			text.WriteString(c.Getenv("HOME"))
+		case k.quote != 0 && i > 0 && list[i-1].is("(") && i > 1 && list[i-2].is("expand_path") && strings.HasPrefix(k.text, "~"):
+			text.WriteString(c.Getenv("HOME") + k.text[1:])
+		case k.quote != 0:
+			text.WriteString(strings.NewReplacer("$ENV{HOME}", c.Getenv("HOME"), "#{", anyItem()).Replace(k.text))
+		case k.is(","):
+			text.WriteByte(' ')
+		case k.is(") ; }"):
+			return text.String()
+		case !k.is("( . + $ [ ] { ENV Dir File expand_path getenv"):
+			return text.String() + anyItem()
+		}
+	}
+	return text.String()
+}
+
+// calls reports what the calls in a small program start and delete, and returns what they print.
+func (t *tracer) calls(c *shell.Command, list []token) string {
+	var out strings.Builder
+	for i, k := range list {
+		switch {
+		case k.quote == '`':
+			c.Shell(shell.Code{Text: k.text + "\n#" + anyItem()})
+		case k.is("system exec shell_exec passthru popen spawn"):
+			out.WriteString(c.Shell(shell.Code{Text: argument(c, list[i+1:]) + "\n#" + anyItem()}))
+		case k.is("rm_rf rm_r rmtree remove_tree remove_dir remove_entry unlink rm_f"), k.is("delete rm") && i > 1 && list[i-2].is("File FileUtils"):
+			target := cmp.Or(argument(c, list[i+1:]), anyItem())
+			t.emit(c, Effect{Kind: Delete, Target: t.path(c, target, false), Recursive: !k.is("unlink rm_f delete rm")})
+		}
+	}
+	return out.String()
+}
+
+// snippet covers Perl, Ruby and PHP.
+func (t *tracer) snippet(c *shell.Command) string {
+	valued, inline := "-e -E -I -r -M -F", "-e -E"
+	if Program(c) == "php" {
+		valued, inline = "-r -d -c", "-r"
+	}
+	args, inPlace := make([]string, 0, len(c.Args)), false
+	for _, arg := range c.Args[1:] {
+		if before, _, found := strings.Cut(arg, "i"); found && isOption(before+"i") && strings.Trim(before, "-0123456789aplnw") == "" {
+			inPlace, arg = true, before+"w" // what follows -i is a suffix for backups
+		}
+		args = append(args, arg)
+	}
+	o := leading(args, valued)
+	code, files := strings.Join(o.values(inline), "\n"), o.operands
+	if code == "" {
+		code, files = t.Read(c, cmp.Or(o.operand(0), "-")), from(files, 1)
+	}
+	if hidden(code) {
+		t.does(c, RunHidden, "")
+	}
+	out := t.calls(c, tokens(code))
+	switch {
+	case inPlace:
+		t.editInPlace(c, files)
+	case o.has("-p -n") && !blanksValues(code):
+		out += shell.Derive(t.input(c, files))
+	}
+	return out + foreign(c.Stdin)
+}
+
+func (t *tracer) awk(c *shell.Command) string {
+	o := leading(c.Args[1:], "-F -v -f -i -e --file --source --include --assign --field-separator")
+	code, operands := o.value("-e --source"), o.operands
+	if file := o.value("-f --file"); file != "" {
+		code, _ = t.load(c, t.Read(c, file))
+	} else if code == "" {
+		code, operands = o.operand(0), from(operands, 1)
+	}
+	var files []string
+	for _, operand := range operands {
+		if name, _, assigns := strings.Cut(operand, "="); !assigns || strings.Contains(name, "/") {
+			files = append(files, operand)
+		}
+	}
+	input := t.input(c, files)
+	list := tokens(code)
+	out, printing := t.calls(c, list), false
+	for i, k := range list {
+		next := token{}
+		if i+1 < len(list) {
+			next = list[i+1]
+		}
+		switch {
+		case k.is("print printf"):
+			printing = true
+		case k.is("; }"):
+			printing = false
+		case k.is(">") && printing && next.quote == '"':
+			t.write(c, argument(c, list[i+1:]), shell.Derive(input), list[i-1].is(">"))
+		case k.is("|") && printing && next.quote == '"':
+			child := c.With(c.Args...)
+			if child.Stdin = shell.Derive(input); list[i-1].quote == '"' {
+				child.Stdin = list[i-1].text
+			}
+			out += child.Shell(shell.Code{Text: next.text + "\n#" + anyItem()})
+		case k.is("|") && next.is("getline") && i > 0 && list[i-1].quote == '"':
+			c.Shell(shell.Code{Text: list[i-1].text + "\n#" + anyItem()})
+		case k.is("in") && next.is("ENVIRON") && strings.Contains(code, "ENVIRON["):
+			out += shell.Environment.Text("")
+		case k.is("system") && has(input, shell.Download, shell.Decoded) && strings.Contains(code, "system($0)"):
+			t.does(c, RunHidden, "")
+		}
+	}
+	if o.value("-i --include") == "inplace" {
+		t.editInPlace(c, files)
+		return out
+	}
+	if o.value("-F --field-separator") == "=" && strings.Contains(code, "$1") && !showsValues(code) {
+		return out + foreign(input)
+	}
+	return out + shell.Derive(input)
+}
+
+// showsValues reports whether an awk program prints more of NAME=value than the name or a length.
+func showsValues(code string) bool {
+	_, printed, prints := strings.Cut(strings.ReplaceAll(code, "length($2)", ""), "print")
+	return !prints || !strings.Contains(printed, "$1") || strings.Count(printed, "$") > strings.Count(printed, "$1")
+}
