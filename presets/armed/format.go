@@ -57,7 +57,7 @@ func (f File) Parts(data []byte) []Part {
 	}
 	switch {
 	case f.Format == Prompt:
-		return promptParts(text)
+		return promptParts(text, f.Owner)
 	case f.Format == RebaseTodo:
 		return linesAsPart(text, func(line string) bool { return !isExec(line) })
 	case f.Format == CodexConfig && !strings.Contains(text, `"""`) && !strings.Contains(text, "'''"):
@@ -114,7 +114,7 @@ func isPlainCodexLine(line string) bool {
 }
 
 // promptParts returns the front matter, if it brings hooks or servers, and each shell snippet.
-func promptParts(text string) []Part {
+func promptParts(text, owner string) []Part {
 	var parts []Part
 	if rest, ok := strings.CutPrefix(strings.TrimSpace(text), "---"); ok {
 		// Programs differ on whether the closing dashes must begin a line.
@@ -125,7 +125,7 @@ func promptParts(text string) []Part {
 		}
 	}
 	// Braces nest, so Gemini CLI's snippet is taken to run to the last one.
-	if start, end := strings.Index(text, "!{"), strings.LastIndexByte(text, '}'); start >= 0 && end > start {
+	if start, end := strings.Index(text, "!{"), strings.LastIndexByte(text, '}'); owner == gemini && start >= 0 && end > start {
 		parts = append(parts, Part{Value: text[start : end+1]})
 	}
 	for _, mark := range []struct{ open, close string }{{"```!", "```"}, {"!`", "`"}} {
