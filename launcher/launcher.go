@@ -72,7 +72,7 @@ func Run(opts Options) (status syscall.WaitStatus, err error) {
 		}
 	}
 	// The parts have had their say, so the policy is final.
-	if err := errors.Join(policy.Save(wire.PolicyPath(r.Dir)), r.Calls.Listen(r.Dir)); err != nil {
+	if err := errors.Join(policy.Save(wire.PolicyPath(r.Dir)), r.Calls.Listen(r.Dir), r.Settle()); err != nil {
 		return 0, err
 	}
 	return supervise(r, sandbox.Spec{

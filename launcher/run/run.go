@@ -34,6 +34,8 @@ type Run struct {
 	Calls wire.Server
 	// Briefing is what the agent is told at the start, a line each.
 	Briefing []string
+	// Web is set by the proxy, for the parts that start after it.
+	Web Web
 	// Observe is the sandbox.Spec's.
 	Observe func(path string, use sandbox.Use)
 	// Redact takes secret values out of text that is recorded.
@@ -46,9 +48,27 @@ type Run struct {
 
 	mu       sync.Mutex
 	cleanUps []func() error
+	steps    sync.WaitGroup
+	failures []error
 	live     *presets.Policy
 	edited   time.Time
 	events
+}
+
+// Go runs a step of the launch beside the others. The command starts only once it has succeeded.
+func (r *Run) Go(step func() error) {
+	r.steps.Go(func() {
+		err := step()
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.failures = append(r.failures, err)
+	})
+}
+
+// Settle waits for the steps given to Go.
+func (r *Run) Settle() error {
+	r.steps.Wait()
+	return errors.Join(r.failures...)
 }
 
 // Defer adds a step to the clean-up. The steps run in reverse, once no process is left inside.
@@ -60,6 +80,7 @@ func (r *Run) Defer(step func() error) {
 
 // Close runs the clean-up.
 func (r *Run) Close() error {
+	r.steps.Wait()
 	errs := []error{r.Calls.Close()}
 	for _, step := range slices.Backward(r.cleanUps) {
 		errs = append(errs, step())
