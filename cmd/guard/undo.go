@@ -104,18 +104,14 @@ func runUndo(flags *flag.FlagSet, args []string) error {
 	} else if show {
 		return showPlan(restorer, plan)
 	}
-	var before *undo.Snapshot
-	if len(plan.Steps) > 0 {
-		if before, err = restorer.Apply(ctx, plan); err != nil {
-			return err
-		}
+	before, err := restorer.Apply(ctx, plan)
+	if store.Unlock(); err == nil {
+		printPlan(plan, "restored", "removed", 20)
 	}
-	store.Unlock()
-	printPlan(plan, "restored", "removed", 20)
 	if before != nil {
 		fmt.Printf("What was overwritten is in snapshot %s.\n", before.ID)
 	}
-	return nil
+	return err
 }
 
 // undoDir returns the folder that the user means, even if it has been deleted from under their shell.

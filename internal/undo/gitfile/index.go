@@ -11,8 +11,8 @@ import (
 type Index struct {
 	Entries []IndexEntry
 	IDSize  int
-	// Partial marks a split or sparse index, whose entries are not the whole list.
-	Partial bool
+	// Split says that more entries are in a shared file, and Sparse that some stand for whole folders.
+	Split, Sparse bool
 }
 
 // IndexEntry is one stage of one path.
@@ -94,8 +94,7 @@ func parseIndex(data string, idSize int) (Index, bool) {
 		rest = rest[min(at, len(rest)):]
 	}
 	for len(rest) >= idSize+8 {
-		// An extension that git may ignore begins with a capital.
-		index.Partial = index.Partial || rest[0] < 'A' || rest[0] > 'Z'
+		index.Split, index.Sparse = index.Split || rest[:4] == "link", index.Sparse || rest[:4] == "sdir"
 		rest = rest[min(8+int(uint32At(rest, 4)), len(rest)):]
 	}
 	if len(rest) != idSize {

@@ -20,6 +20,8 @@ type change struct {
 	was, now tree.Entry
 	// displaced marks one whose place, or whose folder's place, is taken by another kind of thing.
 	displaced bool
+	// locked marks a folder whose new mode hides what is in it.
+	locked bool
 }
 
 func (c *change) missing() bool { return c.now.Kind == tree.None }
@@ -109,7 +111,7 @@ func (r *Restorer) compareFolder(dir nofollow.Dir, path string, folder tree.Entr
 		return d, err
 	}
 	for _, was := range entries {
-		c := change{path + "/" + was.Name, was, lstat(dir, was.Name), displaced}
+		c := change{path: tree.Join(path, was.Name), was: was, now: lstat(dir, was.Name)}
 		c.displaced = displaced || !c.missing() && (c.now.Kind == tree.Dir) != (was.Kind == tree.Dir)
 		if was.Name == ".git" {
 			d.dotGits = append(d.dotGits, c.path)
@@ -128,7 +130,10 @@ func (r *Restorer) compareFolder(dir nofollow.Dir, path string, folder tree.Entr
 		if c.now.Kind == tree.Dir {
 			if sub, err = dir.Sub(was.Name); err != nil || lstat(sub, ".").Kind == tree.None {
 				sub.Close()
-				continue // locked: its mode comes back first, and a second undo can look inside
+				if n := len(d.changes); n > 0 && d.changes[n-1].path == c.path {
+					d.changes[n-1].locked = true
+				}
+				continue
 			}
 		}
 		below, err := r.compareFolder(sub, c.path, was, taken, c.displaced)

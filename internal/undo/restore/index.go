@@ -132,8 +132,10 @@ func (r *repo) reverted(c change) bool {
 	switch {
 	case !r.direct && !c.missing() && !isBlobNow(stagedNow, c.path, c.now):
 		return false // a submodule, which the command may not have entered
-	case c.displaced, r.oldIndex().Partial && !c.missing():
+	case c.displaced:
 		return true
+	case r.oldIndex().Split: // it does not tell what was tracked
+		return c.missing() || left != none && !r.wasBlob(left, c.was)
 	case staged == none && left == none: // untracked
 		return r.scope.Source && stagedNow != none || c.missing() && r.committed()[name] != none
 	case r.scope.Source, c.now.Ref == c.was.Ref && c.now.Perm&0o100 == c.was.Perm&0o100: // git keeps no other mode bit
@@ -184,7 +186,7 @@ func (r *repo) hasTwin(path string, now tree.Entry) bool {
 func (r *repo) planIndex() {
 	path := r.gitDir + "/index"
 	inScope := r.reach != touched || r.scope.Unknown || r.reverting || r.paths.Touches(r.workTree) || r.paths.Covers(path)
-	if !inScope || r.steps[path].Path != "" || r.oldText(path) == r.present.text(path) {
+	if !inScope || !r.asked() || r.steps[path].Path != "" || r.oldText(path) == r.present.text(path) {
 		return
 	}
 	old, now := r.oldIndex(), r.newIndex()
@@ -211,7 +213,7 @@ func (r *repo) planIndex() {
 		}
 		merged = append(merged, entries...)
 	}
-	partial := old.Partial || now.Partial || old.IDSize != now.IDSize
+	partial := old.Split || now.Split || old.Sparse || now.Sparse || old.IDSize != now.IDSize
 	switch {
 	case taken == 0 && (!partial || !r.direct):
 	case !r.sameHead:

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/hint"
 	"guard/internal/undo"
 	"guard/internal/undo/scope"
 	"guard/internal/undo/tree"
@@ -36,6 +37,16 @@ type planner struct {
 
 // Plan works out how to restore a snapshot. It changes nothing.
 func (r *Restorer) Plan(snap *undo.Snapshot, o Options) (*Plan, error) {
+	for _, path := range o.Only {
+		if r.past.find(snap.Roots, path).Kind == tree.None {
+			return nil, hint.Errorf("`guard undo last PATH` finds the newest snapshot that does.", "snapshot %s does not hold %s", snap.ID, hint.Line(snap.Short(path)))
+		}
+	}
+	return r.planAsTaken(snap, o)
+}
+
+// planAsTaken restores as much as the kind of snapshot calls for.
+func (r *Restorer) planAsTaken(snap *undo.Snapshot, o Options) (*Plan, error) {
 	switch {
 	case snap.Kind != undo.Save && snap.Kind != undo.Undo:
 		return r.plan(snap, o, whole)
@@ -54,7 +65,7 @@ func (r *Restorer) plan(snap *undo.Snapshot, o Options, reach reach) (*Plan, err
 		reach = whole
 	}
 	p := &planner{
-		Restorer: r, Options: o, result: &Plan{Snapshot: snap}, snap: snap, scope: snap.Scope, reach: reach, steps: map[string]Step{},
+		Restorer: r, Options: o, result: &Plan{Snapshot: snap, options: o, reach: reach}, snap: snap, scope: snap.Scope, reach: reach, steps: map[string]Step{},
 		only: tree.NewPaths(o.Only), paths: tree.NewPaths(snap.Scope.Paths),
 		reverts: tree.NewPaths(snap.Scope.Reverts), cleans: tree.NewPaths(snap.Scope.Cleans),
 	}
@@ -67,6 +78,7 @@ func (r *Restorer) plan(snap *undo.Snapshot, o Options, reach reach) (*Plan, err
 			repo.planFile(c)
 		} else if p.wants(c) {
 			p.add(Step{Path: c.path, Now: c.now, Want: c.was, loss: isLoss(c)})
+			p.result.locked = p.result.locked || c.locked
 		} else if c.was.Kind != tree.Dir && c.was.Flags&tree.Extra == 0 && len(p.only) == 0 {
 			p.result.Others++
 		}
@@ -82,7 +94,7 @@ func (r *Restorer) plan(snap *undo.Snapshot, o Options, reach reach) (*Plan, err
 
 func isLoss(c change) bool {
 	emptied := c.now.Kind == tree.File && c.now.Size == 0 && c.was.Size > 0
-	return c.was.Kind != tree.Dir && c.was.Flags&tree.Extra == 0 && (c.missing() || c.displaced || emptied)
+	return c.locked || c.was.Kind != tree.Dir && c.was.Flags&tree.Extra == 0 && (c.missing() || c.displaced || emptied)
 }
 
 func (p *planner) add(step Step) {

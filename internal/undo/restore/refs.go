@@ -47,7 +47,7 @@ func commit(head string, get func(name string) string) string {
 
 // planRefs restores a ref only if it is gone, or still where the discard left it. The reflog tells which.
 func (r *repo) planRefs() {
-	if !r.losing && !r.reverting && !r.paths.Touches(r.workTree) {
+	if !r.asked() || !r.losing && !r.reverting && !r.paths.Touches(r.workTree) {
 		return
 	}
 	old, now := readRefs(r.common, r.oldText), readRefs(r.common, r.present.text)
@@ -71,7 +71,7 @@ func (r *repo) planRefs() {
 			final[name] = r.planRef(name, old, now, discard, was == "ref: "+name)
 		}
 	}
-	if r.losing {
+	if r.losing && old.get(stashRef) != "" {
 		r.planStash()
 	}
 

@@ -100,6 +100,9 @@ func (p *planner) owner(path string) (found *repo) {
 	return found
 }
 
+// asked reports whether the git folder is among the paths to restore.
+func (r *repo) asked() bool { return len(r.only) == 0 || r.only.Touches(r.common) }
+
 // name is the index's name for a path in the work tree.
 func (r *repo) name(path string) string { return strings.TrimPrefix(path, r.workTree+"/") }
 
@@ -129,6 +132,8 @@ func (r *repo) planFile(c change) {
 
 	var want bool
 	switch {
+	case c.locked:
+		want, step.loss = r.replaced(c.path), true
 	case r.snap.Kind == undo.Undo && r.paths.Has(c.path): // it holds what an undo overwrote
 		want = isState(first) && r.sameHead
 	case (salvage || c.displaced && r.replaced(c.path)) && gone(dir):
@@ -140,8 +145,8 @@ func (r *repo) planFile(c change) {
 		// git itself packs and prunes objects, but what comes back may need them.
 		damaged := !c.missing() && c.was.Kind == tree.File && c.now.Ref != c.was.Ref && !strings.HasPrefix(name, "objects/info/") && !strings.Contains(name, "multi-pack-index")
 		want = c.missing() && (salvage || r.losing || r.reverting) || damaged && r.replaced(c.path)
-		step.loss = name == "objects" || damaged || c.missing() && r.lacksHead()
-		step.minor = !step.loss
+		step.loss = name == "objects" || c.missing() && r.lacksHead()
+		step.minor = !step.loss && !damaged
 	case first == "refs" || name == "packed-refs":
 		// An old file among the refs would be an old position. Only the frame comes back as it was.
 		want, step.minor = salvage && (c.was.Kind == tree.Dir && strings.Count(name, "/") < 2), name != "refs"
@@ -173,6 +178,7 @@ func (r *repo) planFile(c change) {
 	}
 	if want {
 		r.add(step)
+		r.result.locked = r.result.locked || c.locked
 	}
 }
 
@@ -200,8 +206,9 @@ func (r *repo) planConfig(c change) {
 	old, _ := gitconfig.Parse([]byte(r.past.text(c.was)))
 	now, err := gitconfig.Parse([]byte(text))
 	all := r.replaced(c.path)
-	step := Step{Label: r.snap.Short(c.path), loss: len(now) == 0}
-	if all && (err != nil || len(now) == 0) {
+	step := Step{Label: r.snap.Short(c.path)}
+	const always = "core.repositoryformatversion"
+	if step.loss = len(now.All(always)) < len(old.All(always)); all && (err != nil || step.loss) {
 		r.put(c.path, nil, step)
 		return
 	}

@@ -54,6 +54,11 @@ type Plan struct {
 	Notes []string
 	// Others counts files that differ from the snapshot, but not through its command.
 	Others int
+
+	options Options
+	reach   reach
+	// locked says that some folder has to get its mode back before the rest can be seen.
+	locked bool
 }
 
 // Restorer works on one project, whose store it must have to itself for Apply.
@@ -81,7 +86,7 @@ func (r *Restorer) Last(list []*undo.Snapshot, o Options) (*Plan, error) {
 			undone[snap.Undoes] = true
 			continue
 		}
-		plan, err := r.Plan(snap, o)
+		plan, err := r.planAsTaken(snap, o)
 		if err != nil {
 			return nil, err
 		}
@@ -111,6 +116,9 @@ func (r *Restorer) Last(list []*undo.Snapshot, o Options) (*Plan, error) {
 // A step that fails does not stop the others.
 func (r *Restorer) Apply(ctx context.Context, plan *Plan) (*undo.Snapshot, error) {
 	snap := plan.Snapshot
+	if err := r.unlock(plan); err != nil || len(plan.Steps) == 0 {
+		return nil, err
+	}
 	if err := r.verify(plan); err != nil {
 		return nil, err
 	}
@@ -134,6 +142,26 @@ func (r *Restorer) Apply(ctx context.Context, plan *Plan) (*undo.Snapshot, error
 		before = nil
 	}
 	return before, err
+}
+
+// unlock gives folders that were made unreadable their modes back, and plans again with what they hid.
+func (r *Restorer) unlock(plan *Plan) error {
+	for plan.locked {
+		modes := *plan
+		modes.Steps = slices.DeleteFunc(slices.Clone(plan.Steps), func(s Step) bool { return s.Want.Kind != tree.Dir || s.Now.Kind != tree.Dir })
+		if err := (&writer{Restorer: r, plan: &modes}).run(); err != nil || len(modes.Steps) == 0 {
+			return err
+		}
+		r.present = newPresent()
+		next, err := r.plan(plan.Snapshot, plan.options, plan.reach)
+		if err != nil {
+			return err
+		}
+		// A file system that ignores chmod must not keep this going.
+		next.locked = next.locked && !slices.EqualFunc(next.Steps, plan.Steps, func(a, b Step) bool { return a.Path == b.Path })
+		*plan = *next
+	}
+	return nil
 }
 
 // verify finds a damaged store before anything is written.

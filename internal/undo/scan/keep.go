@@ -29,10 +29,10 @@ type place struct {
 	doomed   bool // the command removes all of it
 }
 
-func (p *place) join(name string) string { return p.path + "/" + name }
+func (p *place) join(name string) string { return tree.Join(p.path, name) }
 
 // indexName is the name that the index has for a path in p.
-func (p *place) indexName(path string) string { return path[len(p.workTree)+1:] }
+func (p *place) indexName(path string) string { return strings.TrimPrefix(path[len(p.workTree):], "/") }
 
 // rebuildable reports whether an ignored folder of this name is, by convention, made by a tool.
 func rebuildable(name string) bool {

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// Join is filepath.Join for a clean folder and one name, at a fraction of the cost.
+func Join(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
+
 // Paths is a sorted set of clean paths.
 type Paths []string
 
@@ -27,7 +30,7 @@ func (p Paths) Below(dir string) bool {
 	if len(p) == 0 {
 		return false
 	}
-	dir += "/"
+	dir = Join(dir, "")
 	i, _ := slices.BinarySearch(p, dir)
 	return i < len(p) && strings.HasPrefix(p[i], dir)
 }
