@@ -138,7 +138,7 @@ func claim(store held.Store, id string) (held.Item, *os.File, error) {
 // change is a held item of the seal's.
 type change struct{ held.Item }
 
-func (c change) Show(w io.Writer) error             { return seal.Show(c.Item, w) }
+func (c change) Show(w io.Writer) error            { return seal.Show(c.Item, w) }
 func (c change) Apply(_, _ io.Writer) (int, error) { return 0, seal.Apply(c.Item) }
 
 func openHeld(item held.Item, attended bool) (standin.Request, error) {

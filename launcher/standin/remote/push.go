@@ -113,7 +113,9 @@ func (s *server) rehearse(entry journal.Entry, send func(wire.PushResult) error)
 // validate sees to it that no part of a request means more to git than it says.
 func validate(request wire.PushRequest) error {
 	digits := map[string]int{"sha1": 40, "sha256": 64}[request.Format]
-	isID := func(id string) bool { return id == "" || len(id) == digits && strings.Trim(id, "0123456789abcdef") == "" }
+	isID := func(id string) bool {
+		return id == "" || len(id) == digits && strings.Trim(id, "0123456789abcdef") == ""
+	}
 	isRef := func(name, prefix string) bool {
 		return strings.HasPrefix(name, prefix) && !strings.ContainsFunc(name, unicode.IsControl) && !strings.ContainsAny(name, ` ~^:?*[\`)
 	}
