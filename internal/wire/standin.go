@@ -26,8 +26,8 @@ const IsOwnRemote Op[string, bool] = "git-own"
 // speaks version 2 of git's protocol.
 const UploadPack Op[string, Empty] = "git-fetch"
 
-// ListForPush returns the refs of the user's remote at the URL.
-const ListForPush Op[string, Listing] = "git-list"
+// ListForPush returns the refs of the user's remote, for a push that has no updates yet.
+const ListForPush Op[PushRequest, Listing] = "git-list"
 
 // Listing is what a remote has.
 type Listing struct {

@@ -26,7 +26,7 @@ func TestFetchWorksByDefault(t *testing.T) {
 		w.Sh("cd ~/peer && git tag -am v1 v1 && git tag light && git push -q --tags origin :gone main:gone2 && " + commit + " && git push -q origin HEAD:refs/pull/7/head").Succeeds()
 		const shown = "git remote -v; git remote get-url origin; git ls-remote --symref; cat .git/config"
 		same(t, "what git shows", w.Confined(shown).Succeeds().Stdout, w.Sh(shown).Stdout)
-		w.Confined("! ls ~/origin.git/HEAD && git pull --prune && git fetch origin pull/7/head:pr && git remote show origin").Succeeds().Says("HEAD branch: main")
+		w.Confined("! cat ~/origin.git/HEAD && git pull --prune && git fetch origin pull/7/head:pr && git remote show origin").Succeeds().Says("HEAD branch: main")
 		same(t, "the branch and tags", out(w, "git rev-parse main v1^{} light"), strings.Join([]string{theirs, theirs, theirs}, "\n"))
 		same(t, "the pull request", out(w, "git rev-parse pr"), out(w, "git -C ~/peer rev-parse HEAD"))
 		same(t, "the remote's branches", out(w, "ls .git/refs/remotes/origin | grep gone"), "gone2")
@@ -75,7 +75,7 @@ const password = "hunter2-not-for-the-sandbox"
 
 func newForge(w *guardtest.World) *forge {
 	f := new(forge)
-	backend := &cgi.Handler{Path: guardtest.Tool(w.T, "git"), Args: []string{"http-backend"},
+	backend := &cgi.Handler{Path: guardtest.Tool(w.T, "git"), Args: []string{"http-backend"}, Stderr: io.Discard,
 		Env: []string{"GIT_PROJECT_ROOT=" + w.Home, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=test"}}
 	server := httptest.NewTLSServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)

@@ -7,6 +7,7 @@ import (
 
 	"guard/internal/guardtest"
 	"guard/internal/hint"
+	"guard/internal/journal"
 )
 
 func TestPushWorksAsGitPushDoes(t *testing.T) {
@@ -37,7 +38,7 @@ func TestPushNeedsItsPreset(t *testing.T) {
 func TestPushIsRejectedAsGitPushIs(t *testing.T) {
 	w := withOrigin(world(t))
 	theirs := peerPushes(w)
-	fails(t, pushing(w, commit+" && guard push")).Says("fetch first")
+	fails(t, pushing(w, commit+" && guard push")).Says("[rejected]", "git pull")
 	same(t, "the remote", originMain(w), theirs)
 	// A new branch from the old base goes through.
 	pushing(w, "guard push origin main:side").Succeeds()
@@ -142,7 +143,7 @@ func TestRehearsedPushChangesNothing(t *testing.T) {
 	pushing(w, "guard push --no-dry-run", "--rehearse").Succeeds()
 	same(t, "the remote", originRefs(w), before)
 	same(t, "held items", len(heldItems(w)), 0)
-	w.Guard("log").Succeeds().Says("git push")
+	w.Sh("cat " + journal.Path(w.Policy().Dirs.ProjectState)).Says("git push", "rehearsal")
 }
 
 // outsideMark is a script that leaves ~/ran, which it can do only outside the sandbox.
@@ -175,6 +176,17 @@ func TestWritableRemoteRunsItsHooksConfined(t *testing.T) {
 		same(t, "the remote", originMain(w), out(w, "git rev-parse HEAD"))
 		fails(t, w.Sh("test -e ~/ran"))
 	})
+}
+
+func TestRemoteThatAnotherProjectCouldWriteRunsItsHooksConfined(t *testing.T) {
+	w := withOrigin(world(t))
+	w.Write("~/origin.git/hooks/post-receive", outsideMark)
+	w.Sh(commit + " && git push -q && rm ~/ran").Succeeds()
+	w.Dir = w.Path("~/peer")
+	w.Confined("true", "--allow", w.Path("~/origin.git")).Succeeds()
+	w.Dir = w.Project
+	pushing(w, commit+" && guard push").Succeeds().Says("hook ran")
+	fails(t, w.Sh("test -e ~/ran"))
 }
 
 func TestRemoteInTheProjectCannotLeadElsewhere(t *testing.T) {

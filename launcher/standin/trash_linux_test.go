@@ -14,15 +14,15 @@ func TestTrashCliRestoresWhatWasTrashed(t *testing.T) {
 	t.Parallel()
 	restore := guardtest.Tool(t, "trash-restore")
 	guardtest.OnHosts(t, guardtest.Hosts(), func(t *testing.T, w *guardtest.World) {
-		for _, name := range []string{"dir/same", "dir/deep/same", "-a b%41#?ü", strings.Repeat("long", 63), "~/target"} {
+		for _, name := range []string{"dir/same", "dir/deep/file", "dir/same2/same", "-a b%41#?ü", strings.Repeat("long", 63), "~/target"} {
 			w.Write(name, "content of "+name)
 		}
 		const state = "find . -printf '%p %y %m %l\n' -type f -exec cat {} ';' | sort"
 		before := out(w, "chmod 750 dir/deep && ln -s ~/target link && "+state)
-		w.Confined("guard trash dir/same dir/deep/same && cd dir && guard trash -rf deep/ missing ../link && cd .. && guard trash long* -- -a*").Succeeds()
-		same(t, "what is left", out(w, "find . ~/target"), ".\n./dir\n"+w.Path("~/target"))
-		w.Sh("trash-list").Succeeds().Says(w.Path("dir/same"), w.Path("dir/deep/same"), w.Path("-a b%41#?ü"))
-		w.Sh("echo 0-5 | " + restore + " --sort=path").Succeeds()
+		w.Confined("guard trash dir/same dir/same2/same && cd dir && guard trash -rf deep/ missing ../link && cd .. && guard trash long* -- -a*").Succeeds()
+		same(t, "what is left", out(w, "find . ~/target"), ".\n./dir\n./dir/same2\n"+w.Path("~/target"))
+		w.Sh("trash-list").Succeeds().Says(w.Path("dir/same"), w.Path("dir/same2/same"), w.Path("-a b%41#?ü"))
+		w.Sh("for i in 1 2 3 4 5 6; do echo 0 | " + restore + " || exit; done").Succeeds()
 		same(t, "after restoring", out(w, state), before)
 	})
 }

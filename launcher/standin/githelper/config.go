@@ -2,7 +2,6 @@ package githelper
 
 import (
 	"os"
-	"strconv"
 	"strings"
 
 	"guard/internal/gitconfig"
@@ -16,11 +15,15 @@ const Command = "git-helper"
 // transport is the helper's name to git.
 const transport = "guard"
 
-// AddConfig appends a git setting to an environment.
+// AddConfig appends a git setting to an environment, as `git -c` does. GIT_CONFIG_COUNT would do too,
+// but a script that sets it drops ours, and an agent that hides variables named *KEY* breaks all of git.
 func AddConfig(env presets.Env, key, value string) {
-	n, _ := strconv.Atoi(env["GIT_CONFIG_COUNT"]) // none yet
-	env["GIT_CONFIG_KEY_"+strconv.Itoa(n)], env["GIT_CONFIG_VALUE_"+strconv.Itoa(n)] = key, value
-	env["GIT_CONFIG_COUNT"] = strconv.Itoa(n + 1)
+	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+	word := quote(key + "=" + value)
+	if strings.Contains(key, "=") { // only git 2.31 and later read this form
+		word = quote(key) + "=" + quote(value)
+	}
+	env["GIT_CONFIG_PARAMETERS"] = strings.TrimSpace(env["GIT_CONFIG_PARAMETERS"] + " " + word)
 }
 
 // routes are the settings that have git reach the named remotes through guard. Unlike insteadOf, vcs

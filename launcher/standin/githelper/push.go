@@ -52,7 +52,8 @@ func (p *pusher) option(line string) string {
 }
 
 func (h *helper) list() error {
-	listing, err := wire.ListForPush.Call(h.runDir, h.url)
+	h.request.URL, h.request.Plain = h.url, h.mode == ""
+	listing, err := wire.ListForPush.Call(h.runDir, h.request)
 	if err != nil {
 		return err
 	}
@@ -87,7 +88,6 @@ func (h *helper) push(first string) error {
 		}
 		refspecs = append(refspecs, strings.TrimPrefix(line, "push "))
 	}
-	h.request.URL, h.request.Plain = h.url, h.mode == ""
 	var err error
 	if h.request.Updates, err = h.resolve(refspecs); err != nil {
 		return err

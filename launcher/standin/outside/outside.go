@@ -65,6 +65,7 @@ func (h Host) Env() presets.Env {
 		env["PATH"] = "/usr/bin:/bin"
 	}
 	delete(env, "OLDPWD")
+	env["GUARD_PROJECT"] = h.Policy.Project
 	return env
 }
 

@@ -31,8 +31,14 @@ type push struct {
 	wire.PushRequest
 }
 
-func (s *server) listForPush(ctx context.Context, url string) (wire.Listing, error) {
-	c, err := s.find(ctx, url, forPush)
+func (s *server) listForPush(ctx context.Context, request wire.PushRequest) (wire.Listing, error) {
+	// Refused now, a push does not wait for its pre-push hook first. A plain one may yet be a dry run.
+	if !request.Plain {
+		if err := s.checkOn(request); err != nil {
+			return wire.Listing{}, err
+		}
+	}
+	c, err := s.find(ctx, request.URL, forPush)
 	if err != nil {
 		return wire.Listing{}, err
 	}
@@ -43,15 +49,14 @@ func (s *server) push(ctx context.Context, request wire.PushRequest, conn *wire.
 	if err := validate(request); err != nil {
 		return err
 	}
-	entry := journal.Entry{Kind: journal.Ran, Source: "git", Rule: "git.push", Subject: summary(request)}
-	if err := s.checkOn(request.Plain); err != nil {
-		return outside.Refuse(s.run, entry, err)
+	if err := s.checkOn(request); err != nil {
+		return err
 	}
 	c, err := s.find(ctx, request.URL, forPush)
 	if err != nil {
 		return err
 	}
-	p := push{c.target, request}
+	p, entry := push{c.target, request}, entryFor(request)
 	if entry.Reason = p.whyHeld(s.host.Policy); s.host.Policy.Rehearse {
 		return s.rehearse(entry, send)
 	}
@@ -87,15 +92,15 @@ func (s *server) push(ctx context.Context, request wire.PushRequest, conn *wire.
 }
 
 // checkOn refuses unless the policy offers this way to push.
-func (s *server) checkOn(plain bool) error {
+func (s *server) checkOn(request wire.PushRequest) error {
 	policy := s.host.Policy
 	passes := slices.ContainsFunc(policy.Rules, func(r presets.Rule) bool { return r.ID == "git.push" && r.Verdict.Runs() })
 	switch {
 	case policy.Pushing() == presets.Deny:
-		return hint.Errorf("Show the user the whole command and ask them to run it in another terminal, or to start guard with `--preset git-push`.",
-			"this run may not push")
-	case plain && !passes:
-		return hint.Errorf("Run `guard push` with the same arguments.", "`git push` does not work in the sandbox")
+		const next = "Show the user the whole command and ask them to run it in another terminal, or to start guard with `--preset git-push`."
+		return outside.Refuse(s.run, entryFor(request), hint.Errorf(next, "this run may not push"))
+	case request.Plain && !passes:
+		return outside.Refuse(s.run, entryFor(request), hint.Errorf("Run `guard push` with the same arguments.", "`git push` does not work in the sandbox"))
 	}
 	return nil
 }
@@ -151,7 +156,7 @@ func (p push) whyHeld(policy *presets.Policy) string {
 	return ""
 }
 
-func summary(request wire.PushRequest) string {
+func entryFor(request wire.PushRequest) journal.Entry {
 	words := []string{"git", "push", anonymous(request.URL)}
 	for _, u := range request.Updates {
 		refspec := u.New[:min(len(u.New), 12)] + ":" + u.Ref
@@ -160,7 +165,7 @@ func summary(request wire.PushRequest) string {
 		}
 		words = append(words, refspec)
 	}
-	return outside.CommandLine(words...)
+	return journal.Entry{Kind: journal.Ran, Source: "git", Rule: "git.push", Subject: outside.CommandLine(words...)}
 }
 
 // receive checks a pack into a folder of its own, so that the mirror never holds what a sandbox made.

@@ -26,6 +26,8 @@ type event struct {
 	// Writable are the run's folders, and Alive all the runs that had not been cleaned up.
 	Writable []string `json:"writable,omitempty"`
 	Alive    []string `json:"alive,omitempty"`
+	// Sealed is its repository, whose hooks and config the seal watches.
+	Sealed string `json:"sealed,omitempty"`
 	// Ended comes with the git folders that got a last look.
 	Ended  bool     `json:"ended,omitempty"`
 	Looked []string `json:"looked,omitempty"`
@@ -37,7 +39,7 @@ const maxLog = 1 << 20
 func logFile(policy *presets.Policy) string { return filepath.Join(stateDir(policy), "runs.jsonl") }
 
 func logStart(policy *presets.Policy, id string) error {
-	e := event{Run: id}
+	e := event{Run: id, Sealed: policy.Repo.CommonDir}
 	for _, rule := range policy.Paths {
 		if rule.Access == presets.Write && !rule.Limit {
 			e.Writable = append(e.Writable, rule.Path)
@@ -146,4 +148,21 @@ func writtenInside(policy *presets.Policy, gitDir string, changed time.Time, kno
 		}
 	}
 	return false, nil
+}
+
+// onceWritable returns the folder through which a run, in any project, could plant hooks in the local remote at path, or "".
+func onceWritable(policy *presets.Policy, path string) (string, error) {
+	events, err := readLog(logFile(policy))
+	resolved := presets.Real(path)
+	for _, e := range events {
+		if e.Sealed == resolved || e.Sealed == resolved+"/.git" {
+			continue
+		}
+		for _, dir := range e.Writable {
+			if policy.Within(resolved, dir) || dir == resolved+".git" || policy.Within(filepath.Clean(path), dir) {
+				return dir, nil
+			}
+		}
+	}
+	return "", err
 }

@@ -90,9 +90,9 @@ func (s *server) lookUp(ctx context.Context, asked string, use purpose) (connect
 	for _, repo := range append(slices.Clip(s.repos), repository{}) {
 		rules := slices.Concat(g.rules, repo.Own)
 		for _, a := range addresses(repo.Own, s.host.Policy.GitRemotes) {
-			// The git inside may know the user's global rules, or only the repository's.
+			// The git inside may know the user's global rules, only the repository's, or none.
 			final := a.under(rules)
-			if a.purpose < use || asked != final && asked != a.under(repo.Own) {
+			if a.purpose < use || asked != final && asked != a.under(repo.Own) && asked != a.raw {
 				continue
 			}
 			t, err := s.reach(final, repo.ledger)
@@ -125,8 +125,12 @@ func (s *server) reach(final string, l ledger) (target, error) {
 	if !local {
 		return t, nil
 	}
-	grant, err := s.exposure(path)
-	if t.URL, t.Grant = presets.Real(path), cmp.Or(l.Exposed[path], grant); t.Grant != "" {
+	now, err := s.exposure(path)
+	if err != nil {
+		return t, err
+	}
+	earlier, err := onceWritable(s.host.Policy, path)
+	if t.URL, t.Grant = presets.Real(path), cmp.Or(l.Exposed[path], now, earlier); t.Grant != "" {
 		// As a URL, so that git leaves it to the server side to open.
 		t.URL = "file://" + (&url.URL{Path: t.URL}).EscapedPath()
 	}
