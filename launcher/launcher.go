@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"syscall"
 
@@ -76,7 +77,7 @@ func Run(opts Options) (status syscall.WaitStatus, err error) {
 		return 0, err
 	}
 	return supervise(r, sandbox.Spec{
-		Policy: policy, Live: r.Live, Refused: r.Record, Observe: r.Observe, Agent: presets.AgentOf(policy.Command) != "",
+		Policy: policy, Live: r.Live, Refused: r.Record, Observe: r.Observe, Detours: r.Detours, Agent: presets.AgentOf(policy.Command) != "",
 		Path: r.Path, Argv: r.Argv, Env: r.Env.List(), Files: r.Files,
 	})
 }
@@ -127,7 +128,8 @@ func newRun(opts Options, policy *presets.Policy, path string, box sandbox.Box) 
 	r := &run.Run{
 		Folder: folder, Policy: policy, Box: box, UserEnv: opts.Env,
 		Path: path, Argv: opts.Argv, Env: policy.Environ(opts.Env),
-		Redact: func(text string) string { return text }, Resolve: opts.resolve, Ended: make(chan error, 1),
+		Detours: map[presets.Port]netip.AddrPort{},
+		Redact:  func(text string) string { return text }, Resolve: opts.resolve, Ended: make(chan error, 1),
 	}
 	r.ServeEvents()
 	policy.GrantOwn(r.Dir, presets.Read, "guard")

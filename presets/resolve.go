@@ -45,9 +45,6 @@ func Resolve(req Request) (*Policy, error) {
 	if err := r.use(Name{Name: "base"}, Name{Name: r.OS}, Name{Name: "toolchains"}); err != nil {
 		return nil, err
 	}
-	if r.OS == runtime.GOOS {
-		r.grantToolchains()
-	}
 	r.grantProject()
 	if err := r.use(r.chosen(req.Presets)...); err != nil {
 		return nil, err
@@ -59,6 +56,10 @@ func Resolve(req Request) (*Policy, error) {
 		return nil, err
 	}
 	r.lockOwnFiles()
+	// Last, since it must know what is writable before it believes what it finds. It opens nothing that is hidden.
+	if r.OS == runtime.GOOS && !req.Judging {
+		r.grantToolchains()
+	}
 	r.dropPlanted()
 	return r.Policy, nil
 }

@@ -45,6 +45,8 @@ type Spec struct {
 	Files []*os.File
 	// Terminal, if set, is handed to the command's process group before the command runs.
 	Terminal *os.File
+	// Detours leads connections to these loopback ports to guard's proxy, where the host can.
+	Detours map[presets.Port]netip.AddrPort
 	// Agent is set for a known agent, whose launch can afford a self-test.
 	Agent bool
 	// Refused is told of each refusal that the supervisor's side of the sandbox sees.

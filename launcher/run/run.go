@@ -4,6 +4,7 @@ package run
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"slices"
 	"sync"
@@ -36,7 +37,8 @@ type Run struct {
 	Briefing []string
 	// Web is set by the proxy, for the parts that start after it.
 	Web Web
-	// Observe is the sandbox.Spec's.
+	// Detours and Observe are the sandbox.Spec's.
+	Detours map[presets.Port]netip.AddrPort
 	Observe func(path string, use sandbox.Use)
 	// Redact takes secret values out of text that is recorded.
 	Redact func(string) string

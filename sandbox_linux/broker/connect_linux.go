@@ -75,21 +75,30 @@ func (b *Broker) judgeTCP(s socket, raw []byte) ([]byte, error) {
 	if !to.Addr().IsLoopback() {
 		to = netip.AddrPortFrom(loopbackFor(to.Addr()), to.Port())
 	}
-	listed := presets.Has(b.Policy.Ports, port) || open && port == 53
-	if !listed {
-		server, err := b.listenerAt(to)
-		switch {
-		case err != nil:
-			return nil, err
-		case server == 0:
-			return nil, unix.ECONNREFUSED // as it would be without guard
-		case !b.servers.has(server) && !presets.Has(b.Live().Ports, port):
-			return nil, b.refuse("net.port", fmt.Sprint("a connection to port ", port), "a service of the user's listens there", fmt.Sprint("guard allow --port ", port))
-		}
-	} else {
+	if presets.Has(b.Policy.Ports, port) || open && port == 53 {
 		b.servers.addClient(s.inode)
+	} else if to, err = b.judgeLocal(s, to); err != nil {
+		return nil, err
 	}
 	return formatInet(s.domain, to), pinToLoopback(s.fd)
+}
+
+// judgeLocal returns where a connection to a loopback port that is not listed may go.
+func (b *Broker) judgeLocal(s socket, to netip.AddrPort) (netip.AddrPort, error) {
+	port := presets.Port(to.Port())
+	server, err := b.listenerAt(to)
+	switch {
+	case err != nil:
+		return to, err
+	case server == 0:
+		return to, unix.ECONNREFUSED // as it would be without guard
+	case b.servers.has(server) || presets.Has(b.Live().Ports, port):
+		return to, nil
+	case b.Detours[port].IsValid():
+		b.servers.addClient(s.inode)
+		return b.Detours[port], nil
+	}
+	return to, b.refuse("net.port", fmt.Sprint("a connection to port ", port), "a service of the user's listens there", fmt.Sprint("guard allow --port ", port))
 }
 
 func (b *Broker) listenerAt(addr netip.AddrPort) (uint32, error) {

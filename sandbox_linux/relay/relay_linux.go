@@ -3,6 +3,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -77,17 +78,24 @@ func loopbacks() []netip.Addr {
 
 func (r *Relay) leadOut(policy *presets.Policy) {
 	for _, listed := range policy.Ports {
-		port := uint16(listed.Value)
-		if r.outward[port] {
-			continue
-		}
-		r.outward[port] = true
-		for _, addr := range loopbacks() {
-			at := netip.AddrPortFrom(addr, port)
-			// It fails without IPv6, or if a server of the run has the port.
-			if l, err := inNamespace(r, at, bindAndListen, net.FileListener); err == nil {
-				go r.serve(l, func() (net.Conn, error) { return net.Dial("tcp", at.String()) })
-			}
+		r.leadPortOut(uint16(listed.Value), netip.AddrPort{})
+	}
+	for port, proxy := range r.spec.Detours {
+		r.leadPortOut(uint16(port), proxy)
+	}
+}
+
+// leadPortOut leads a port inside to the same one outside, or to detour if that is set.
+func (r *Relay) leadPortOut(port uint16, detour netip.AddrPort) {
+	if r.outward[port] {
+		return
+	}
+	r.outward[port] = true
+	for _, addr := range loopbacks() {
+		at := netip.AddrPortFrom(addr, port)
+		// It fails without IPv6, or if a server of the run has the port.
+		if l, err := inNamespace(r, at, bindAndListen, net.FileListener); err == nil {
+			go r.serve(l, func() (net.Conn, error) { return net.Dial("tcp", cmp.Or(detour, at).String()) })
 		}
 	}
 }
