@@ -98,11 +98,6 @@ func MatchHost(pattern, host string, port Port) bool {
 	return name == host || strings.HasPrefix(name, "*.") && strings.HasSuffix(host, name[1:])
 }
 
-// MatchAny is MatchHost for several patterns.
-func MatchAny(patterns []string, host string, port Port) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return MatchHost(pattern, host, port) })
-}
-
 // MaySend reports whether host may be sent anything. A port of 0 means any.
 func (p *Policy) MaySend(host string, port Port) bool {
 	return p.Network == NetworkOpen && !p.Rehearse || slices.ContainsFunc(p.Hosts, func(l Listed[string]) bool {

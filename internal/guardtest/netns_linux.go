@@ -118,7 +118,7 @@ func rerun(t testing.TB) {
 		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
 	}
 	_, benchmark := t.(*testing.B)
-	selector, args := "test.run", []string{"-test.v", "-test.timeout=10m"}
+	selector, args := "test.run", []string{"-test.v", "-test.timeout=" + flag.Lookup("test.timeout").Value.String()}
 	if benchmark {
 		selector, args = "test.bench", []string{"-test.run=^$", "-test.benchtime=" + flag.Lookup("test.benchtime").Value.String()}
 	}

@@ -4,8 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
+	"guard/launcher/login"
+	"guard/launcher/proxy"
 	"guard/launcher/run"
+	"guard/presets"
 )
 
 // claudeLogins are the variables that can hold Claude Code's own credential.
@@ -13,16 +17,33 @@ func claudeLogins() []string {
 	return []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_CUSTOM_HEADERS"}
 }
 
+// logIn gives the sandbox placeholders for the user's credentials.
 func (a *claude) logIn(r *run.Run, own *folder) error {
+	config := login.Config{
+		Dir: a.user, API: a.apis[0], Others: a.apis[1:], Keys: presets.Env{},
+		Account: get[string](a.state, "oauthAccount", "accountUuid"),
+		Helper:  a.settings["apiKeyHelper"] != nil || a.flagged["apiKeyHelper"] != nil,
+	}
 	for _, name := range claudeLogins() {
-		value := a.setEnv[name]
-		delete(r.Env, name)
-		var err error
-		switch {
-		case value == "":
-		case name == "ANTHROPIC_API_KEY":
+		if delete(r.Env, name); a.setEnv[name] != "" {
+			config.Keys[name] = a.setEnv[name]
+		}
+	}
+	inside, err := login.Start(r, proxy.Of(r), config)
+	if err != nil {
+		return err
+	}
+	for name, value := range a.setEnv {
+		if inside.API != "" && value == config.API && strings.HasSuffix(name, "_BASE_URL") {
+			r.Env[name] = inside.API
+			merge(a.flagged, document{"env": document{name: inside.API}}) // the user's settings may have it too
+		}
+	}
+	for name, value := range inside.Keys {
+		switch name {
+		case "ANTHROPIC_API_KEY":
 			err = onDescriptor(r, "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR", value)
-		case name == "CLAUDE_CODE_OAUTH_TOKEN":
+		case "CLAUDE_CODE_OAUTH_TOKEN":
 			err = onDescriptor(r, "CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR", value)
 		default:
 			r.Env[name] = value
@@ -31,7 +52,10 @@ func (a *claude) logIn(r *run.Run, own *folder) error {
 			return err
 		}
 	}
-	return nil
+	if inside.Credentials == nil {
+		return own.remove(login.CredentialsFile)
+	}
+	return own.write(login.CredentialsFile, inside.Credentials)
 }
 
 // onDescriptor hands a value over in a pipe, which the agent empties before it starts any command.

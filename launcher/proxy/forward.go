@@ -5,6 +5,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 
 	"guard/launcher/run"
@@ -22,12 +23,23 @@ func (p *Proxy) Intercept(handler run.Interceptor, hosts ...string) {
 }
 
 func (p *Proxy) interceptors(t target) (handlers []run.Interceptor) {
+	covers := func(pattern string) bool {
+		pattern, plain := strings.CutPrefix(pattern, "http://")
+		return (t.relayed || plain == (t.scheme == "http")) && presets.MatchHost(pattern, t.host, t.port)
+	}
 	for _, i := range p.intercepts {
-		if presets.MatchAny(i.hosts, t.host, t.port) {
+		if slices.ContainsFunc(i.hosts, covers) {
 			handlers = append(handlers, i.handler)
 		}
 	}
 	return handlers
+}
+
+// Relay implements run.Web. The token is in the path, since such a client does not know that it talks to a proxy.
+func (p *Proxy) Relay(api *url.URL) string {
+	p.api, _ = targetOf(api)
+	p.api.relayed = true
+	return "http://" + p.addr.String() + "/" + p.token + strings.TrimSuffix(api.EscapedPath(), "/")
 }
 
 // forward judges one request, sends it on, and streams the answer back.
@@ -42,13 +54,11 @@ func (p *Proxy) forward(w http.ResponseWriter, req *http.Request, t target) {
 		return
 	}
 	send := p.transport().RoundTrip
-	if t.scheme == "https" {
-		for _, handler := range slices.Backward(p.interceptors(t)) {
-			next := send
-			send = func(req *http.Request) (*http.Response, error) { return handler(req, next) }
-		}
+	for _, handler := range p.interceptors(t) {
+		next := send
+		send = func(req *http.Request) (*http.Response, error) { return handler(req, next) }
 	}
-	if policy := p.run.Live(); !policy.MaySend(t.host, t.port) {
+	if policy := p.run.Live(); !t.relayed && !policy.MaySend(t.host, t.port) {
 		if refusal := p.checkRead(policy, req, t); refusal != nil {
 			p.fail(w, req, t, refusal)
 			return
@@ -57,14 +67,14 @@ func (p *Proxy) forward(w http.ResponseWriter, req *http.Request, t target) {
 			send = func(req *http.Request) (*http.Response, error) { return p.postRead(policy, req, t, next) }
 		}
 	}
-	relay(w, req, send, func(resp *http.Response) { p.offered.learn(req, resp) }, func(err error) { p.fail(w, req, t, err) })
+	stream(w, req, send, func(resp *http.Response) { p.offered.learn(req, resp) }, func(err error) { p.fail(w, req, t, err) })
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
-func relay(w http.ResponseWriter, req *http.Request, send roundTripper, answered func(*http.Response), failed func(error)) {
+func stream(w http.ResponseWriter, req *http.Request, send roundTripper, answered func(*http.Response), failed func(error)) {
 	w.Header()["Content-Type"] = nil // or net/http would guess one
 	_ = http.NewResponseController(w).EnableFullDuplex()
 	(&httputil.ReverseProxy{

@@ -38,6 +38,7 @@ type Proxy struct {
 	known        *secret.Values
 	placeholders map[string]int
 	intercepts   []intercept
+	api          target // of Relay
 	offered      offers
 	// large limits how many big request bodies are in memory.
 	large chan struct{}

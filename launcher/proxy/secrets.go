@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
@@ -38,8 +37,7 @@ func (p *Proxy) Conceal(name, value string) {
 // and it is the same in each run, since tools copy it into files that outlive one.
 func (p *Proxy) standIn(name string, hosts []string, value func() (string, error)) string {
 	p.placeholders[name]++
-	id := sha256.Sum256(fmt.Append(nil, name, " ", p.placeholders[name]))
-	placeholder := fmt.Sprintf("%s%x", swap.Mark, id[:8])
+	placeholder := swap.Placeholder(fmt.Sprint(name, " ", p.placeholders[name]))
 	p.Intercept(func(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 		return swap.Send(req, next, placeholder, value)
 	}, hosts...)

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,11 +30,13 @@ type target struct {
 	scheme string
 	host   string // canonical
 	port   presets.Port
+	// relayed marks the agent's API, reached through Relay.
+	relayed bool
 }
 
 func targetOf(u *url.URL) (target, bool) {
 	host, ok := presets.CanonicalHost(u.Hostname())
-	t := target{u.Scheme, host, presets.PortOf(u)}
+	t := target{scheme: u.Scheme, host: host, port: presets.PortOf(u)}
 	return t, ok && t.port != 0
 }
 
@@ -82,12 +85,21 @@ func (p *Proxy) serve(w http.ResponseWriter, req *http.Request) {
 		p.forward(w, req, *c.target)
 		return
 	}
+	if token, _, _ := strings.Cut(strings.TrimPrefix(req.RequestURI, "/"), "/"); p.api.relayed && same(token, p.token) {
+		req.Host = ""
+		http.StripPrefix("/"+token, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { p.forward(w, req, p.api) })).ServeHTTP(w, req)
+		return
+	}
 	if !p.hasToken(req) && !c.inside() {
 		w.Header().Set("Proxy-Authenticate", `Basic realm="guard"`)
 		http.Error(w, "guard: this proxy serves one run only.", http.StatusProxyAuthRequired)
 		return
 	}
 	t, ok := targetOf(req.URL)
+	if req.URL.Host == "" { // the sandbox sends a connection here that was meant for a mirror on loopback
+		t, ok = targetOf(&url.URL{Scheme: "http", Host: req.Host})
+		ok = ok && presets.IsLoopback(t.host) && len(p.run.Live().Listing(t.host, t.port)) > 0
+	}
 	switch {
 	case ok && req.Method == http.MethodConnect:
 		p.connect(w, req, t)
@@ -100,8 +112,10 @@ func (p *Proxy) serve(w http.ResponseWriter, req *http.Request) {
 
 func (p *Proxy) hasToken(req *http.Request) bool {
 	want := "Basic " + base64.StdEncoding.EncodeToString([]byte(proxyUser+":"+p.token))
-	return subtle.ConstantTimeCompare([]byte(req.Header.Get("Proxy-Authorization")), []byte(want)) == 1
+	return same(req.Header.Get("Proxy-Authorization"), want)
 }
+
+func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
 // handoff is a listener for connections that are already open.
 type handoff struct {

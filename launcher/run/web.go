@@ -3,9 +3,12 @@ package run
 import (
 	"net/http"
 	"net/netip"
+	"net/url"
 )
 
 // Web is the run's proxy, as the parts that start after it see it. Hosts are patterns from presets.HostPattern.
+// They cover HTTPS only; one with "http://" before it covers plain HTTP instead, for where the user's own tools send a token so.
+// All but Conceal are for use before the command starts.
 type Web interface {
 	// Addr is where it listens. Programs inside need no credentials there.
 	Addr() netip.AddrPort
@@ -21,8 +24,11 @@ type Web interface {
 	Secret(name, value string, hosts ...string) (placeholder string)
 	// Conceal keeps a value out of the journal, and out of requests to hosts that are only read.
 	Conceal(name, value string)
-	// Intercept passes each permitted HTTPS request for hosts through a handler. Call it before the command starts.
+	// Intercept passes each permitted HTTPS request for hosts through a handler, ahead of those added earlier.
 	Intercept(handler Interceptor, hosts ...string)
+	// Relay returns a URL for the sandbox to use in place of the agent's API, where that is on loopback or has no TLS.
+	// Requests to it are intercepted as HTTPS ones are.
+	Relay(api *url.URL) string
 }
 
 // Interceptor may change a request before it calls next, or answer it. An error that is a *presets.Refusal becomes a 403.

@@ -3,14 +3,31 @@
 package swap
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"net/http"
 	"net/url"
 	"strings"
 )
 
-// Mark is in every placeholder.
-const Mark = "guard-placeholder-"
+const (
+	mark    = "guard-placeholder-"
+	idBytes = 8
+)
+
+// Placeholder returns the placeholder that is named after seed. None is part of another.
+func Placeholder(seed string) string {
+	id := sha256.Sum256([]byte(seed))
+	return mark + hex.EncodeToString(id[:idBytes])
+}
+
+// IsPlaceholder reports whether text is a placeholder and nothing more.
+func IsPlaceholder(text string) bool {
+	id, marked := strings.CutPrefix(text, mark)
+	_, err := hex.DecodeString(id)
+	return marked && err == nil && len(id) == 2*idBytes
+}
 
 // Distinct reports whether a value is unlikely to occur in other text by chance, as a short password might.
 func Distinct(value string) bool {
