@@ -95,7 +95,7 @@ func runUndo(flags *flag.FlagSet, args []string) error {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(here, path)
 		}
-		options.Only = append(options.Only, filepath.Join(presets.Real(filepath.Dir(path)), filepath.Base(path)))
+		options.Only = append(options.Only, undo.Locate(path))
 	}
 	restorer := restore.New(store, dirs)
 	plan, err := choosePlan(restorer, list, words[0], options)
@@ -110,6 +110,14 @@ func runUndo(flags *flag.FlagSet, args []string) error {
 	}
 	if before != nil {
 		fmt.Printf("What was overwritten is in snapshot %s.\n", before.ID)
+	}
+	if words[0] == "last" && err == nil {
+		// The timer can strike in the middle of a deletion, and then the rest is one snapshot further back.
+		if i := slices.Index(list, plan.Snapshot); plan.Snapshot.Kind == undo.Timer && i+1 < len(list) {
+			if earlier, _ := restore.New(store, dirs).Last(list[i+1:i+2], options); earlier != nil && earlier.Recovers() {
+				fmt.Printf("More was lost just before that. `guard undo last` again brings it back, from snapshot %s.\n", earlier.Snapshot.ID)
+			}
+		}
 	}
 	return err
 }
@@ -138,7 +146,7 @@ func choosePlan(r *restore.Restorer, list []*undo.Snapshot, id string, options r
 		return plan, err
 	}
 	// As in git, the start of an id will do.
-	matches := slices.DeleteFunc(list, func(s *undo.Snapshot) bool { return len(id) < 4 || !strings.HasPrefix(s.ID, id) })
+	matches := slices.DeleteFunc(slices.Clone(list), func(s *undo.Snapshot) bool { return len(id) < 4 || !strings.HasPrefix(s.ID, id) })
 	if len(matches) == 0 {
 		return nil, hint.Errorf(next, "this project has no snapshot %q", id)
 	} else if len(matches) > 1 {

@@ -66,6 +66,12 @@ func (p Project) folders() []string {
 	return []string{p.Dir}
 }
 
+// Locate resolves the symlinks in an absolute path, but for its last name.
+func Locate(path string) string {
+	dir, name := filepath.Split(strings.TrimRight(path, "/"))
+	return filepath.Join(presets.Real(dir+"/"), name)
+}
+
 // confine cuts an untrusted scope down to the project.
 func (p Project) confine(s scope.Scope) scope.Scope {
 	folders := p.folders()
@@ -74,15 +80,16 @@ func (p Project) confine(s scope.Scope) scope.Scope {
 			if !filepath.IsAbs(path) || strings.ContainsRune(path, 0) {
 				continue
 			}
-			// The last name may be a link that is itself removed, or one that is written through.
-			path = filepath.Clean(path)
-			for _, path := range []string{filepath.Join(presets.Real(filepath.Dir(path)), filepath.Base(path)), presets.Real(path)} {
-				for _, folder := range folders {
-					if presets.Within(path, folder) {
-						kept = append(kept, path)
-					} else if presets.Within(folder, path) {
-						kept = append(kept, folder)
-					}
+			// A link in the project is itself what goes, unless a slash follows. One outside may be the way in.
+			through := strings.HasSuffix(path, "/")
+			if path = Locate(path); through || !presets.Within(path, p.Dir) {
+				path = presets.Real(path)
+			}
+			for _, folder := range folders {
+				if presets.Within(path, folder) {
+					kept = append(kept, path)
+				} else if presets.Within(folder, path) {
+					kept = append(kept, folder)
 				}
 			}
 		}

@@ -33,19 +33,23 @@ type keeper struct {
 // Start takes the first snapshot and joins the run.
 func Start(r *run.Run) error {
 	k := &keeper{run: r, project: undo.ProjectOf(r.Policy, true), interrupt: func() {}}
-	if err := k.first(); err != nil {
-		return fmt.Errorf("cannot take a snapshot, so nothing could be undone: %w", err)
-	}
 	wire.Handle(&r.Calls, wire.TakeSnapshot, k.answer)
-	r.Defer(k.startTimer())
+	command := r.Policy.Command
+	r.Go(func() error {
+		if err := k.first(command); err != nil {
+			return fmt.Errorf("cannot take a snapshot, so nothing could be undone: %w", err)
+		}
+		r.Defer(k.startTimer())
+		return nil
+	})
 	return nil
 }
 
-func (k *keeper) first() error {
+func (k *keeper) first(command string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 	defer cancel()
 	var bar progress
-	snap, err := undo.Take(ctx, k.project, undo.Request{Kind: undo.Start, Cause: k.run.Policy.Command, Progress: bar.show})
+	snap, err := undo.Take(ctx, k.project, undo.Request{Kind: undo.Start, Cause: command, Progress: bar.show})
 	bar.clear()
 	// Never empty, which would mean that there was no run and so nothing to distrust.
 	if k.baseline = []undo.Root{{}}; snap == nil {

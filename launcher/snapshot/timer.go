@@ -16,7 +16,9 @@ const (
 	firstPause = 3 * time.Second
 	lastPause  = time.Minute
 	// A large project is left alone for restFactor times as long as its snapshot took.
+	// Where changes cannot be awaited, polling must cost next to nothing.
 	restFactor = 20
+	pollFactor = 200
 )
 
 // startTimer does nothing until the first pause is over, so a short command pays for none of it.
@@ -43,17 +45,23 @@ func (k *keeper) tick(ctx context.Context) {
 		changes := newWatch()
 		began := time.Now()
 		behind := k.timed(ctx, changes)
-		rest := max(pause, restFactor*time.Since(began))
+		took := time.Since(began)
 		if time.Since(swept) > 24*time.Hour {
 			swept = time.Now()
 			k.expire(ctx)
 		}
-		if behind {
+		var rest time.Duration
+		switch idle := time.Now(); {
+		case behind:
 			rest = pause
-		} else if idle := time.Now(); !changes.wait(ctx) {
-			rest *= 5 // polling must cost next to nothing
-		} else if time.Since(idle) > lastPause {
-			pause, rest = firstPause, firstPause
+		case !changes.wait(ctx):
+			rest = max(pause, min(pollFactor*took, 10*lastPause))
+		default:
+			if time.Since(idle) > lastPause {
+				pause = firstPause
+			}
+			// A change seldom comes alone, so the others get a moment.
+			rest = max(firstPause, max(pause, restFactor*took)-time.Since(idle))
 		}
 		changes.close()
 		select {

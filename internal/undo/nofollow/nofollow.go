@@ -179,7 +179,7 @@ func (d Dir) ReadFile(name string, limit int64) (string, error) {
 	}
 	data := make([]byte, f.left)
 	n, err := io.ReadFull(f, data)
-	return string(data[:n]), err
+	return unsafe.String(unsafe.SliceData(data), n), err // an index is large, and nothing else holds data
 }
 
 // ReadFile is Dir.ReadFile for an absolute path.

@@ -77,7 +77,7 @@ func (r *Restorer) plan(snap *undo.Snapshot, o Options, reach reach) (*Plan, err
 		if repo := p.owner(c.path); repo != nil {
 			repo.planFile(c)
 		} else if p.wants(c) {
-			p.add(Step{Path: c.path, Now: c.now, Want: c.was, loss: isLoss(c)})
+			p.add(Step{Path: c.path, Now: c.now, Want: c.was, loss: isLoss(c) && !p.removedByGit(c)})
 			p.result.locked = p.result.locked || c.locked
 		} else if c.was.Kind != tree.Dir && c.was.Flags&tree.Extra == 0 && len(p.only) == 0 {
 			p.result.Others++
@@ -95,6 +95,16 @@ func (r *Restorer) plan(snap *undo.Snapshot, o Options, reach reach) (*Plan, err
 func isLoss(c change) bool {
 	emptied := c.now.Kind == tree.File && c.now.Size == 0 && c.was.Size > 0
 	return c.locked || c.was.Kind != tree.Dir && c.was.Flags&tree.Extra == 0 && (c.missing() || c.displaced || emptied)
+}
+
+// removedByGit reports whether a file went by way of a switch, pull or `git mv`, and git still has it.
+func (p *planner) removedByGit(c change) bool {
+	r := p.repoAt(filepath.Dir(c.path))
+	if r == nil || !c.missing() || r.oldHead == "" || !r.newIndex().valid || r.newIndex().Split || len(p.only) > 0 {
+		return false
+	}
+	name := r.name(c.path)
+	return r.newIndex().byName[name] == nil && r.wasBlob(r.committed()[name], c.was)
 }
 
 func (p *planner) add(step Step) {

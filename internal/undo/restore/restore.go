@@ -61,6 +61,11 @@ type Plan struct {
 	locked bool
 }
 
+// Recovers reports whether the plan brings back something that is gone, and not just older versions.
+func (p *Plan) Recovers() bool {
+	return slices.ContainsFunc(p.Steps, func(s Step) bool { return s.loss })
+}
+
 // Restorer works on one project, whose store it must have to itself for Apply.
 type Restorer struct {
 	store   *undo.Store
@@ -99,7 +104,7 @@ func (r *Restorer) Last(list []*undo.Snapshot, o Options) (*Plan, error) {
 				return nil, err
 			}
 		}
-		if slices.ContainsFunc(plan.Steps, func(s Step) bool { return s.loss }) {
+		if plan.Recovers() {
 			return plan, nil
 		}
 		if edited == nil && len(undone) == 0 && (len(plan.Steps) > 0 || !scoped && len(plan.Notes) > 0) {

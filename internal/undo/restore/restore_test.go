@@ -133,6 +133,8 @@ func TestLaterWorkStays(t *testing.T) {
 			then: "rm a.txt; echo theirs >b.txt", check: "cat a.txt b.txt", want: "one theirs"},
 		{name: "edit after an unknown deletion", scope: scope.Scope{Unknown: true},
 			then: "rm a.txt; echo theirs >b.txt", check: "cat a.txt b.txt", want: "one theirs"},
+		{name: "edit after a link to it was removed", setUp: "ln -s a.txt link", scope: scope.Scope{Paths: []string{"link"}},
+			then: "rm link; echo theirs >a.txt", check: "cat link", want: "theirs"},
 		{name: "a folder made again", scope: scope.Scope{Paths: []string{"src"}},
 			then: "rm -r src a.txt; mkdir src; echo new >src/c.txt; echo n >src/n.txt", check: "cat src/*; ls", want: "two n b.txt src"},
 		{name: "a folder where a file was", scope: scope.Scope{Paths: []string{"a.txt"}},
@@ -216,6 +218,16 @@ func TestLast(t *testing.T) {
 	if plan, _ := w.undo(nil, restore.Options{}); plan != nil {
 		t.Fatalf("all is back, yet there is a plan: %+v", plan)
 	}
+}
+
+func TestLastLooksPastGitsOwnRemovals(t *testing.T) {
+	w := newWorld(t, "echo mine >a.txt")
+	w.take(undo.Save, resetHard)
+	w.Sh("git reset --hard").Succeeds()
+	w.take(undo.Timer, scope.Scope{})
+	w.Sh("git mv b.txt moved.txt").Succeeds()
+	w.undo(nil, restore.Options{})
+	w.prints("cat a.txt; ls", "mine a.txt moved.txt src")
 }
 
 func TestWipeAfterSave(t *testing.T) {

@@ -27,7 +27,7 @@ type Limits struct {
 const (
 	maxDepth  = 200 // each level holds a descriptor
 	maxText   = 1 << 20
-	maxIndex  = 512 << 20
+	maxIndex  = 256 << 20
 	largeFile = 4 << 20
 	// maxSpare is spent on ignored files that a command may or may not touch.
 	maxSpare   = 128 << 20

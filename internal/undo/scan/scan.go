@@ -111,27 +111,7 @@ func (s *Scanner) folder(dir nofollow.Dir, at place, e, old tree.Entry) tree.Ent
 		old = tree.Entry{} // a damaged cache is no cache
 	}
 
-	entries := make([]tree.Entry, len(names))
-	var wg sync.WaitGroup
-	rest := before
-	for i, name := range names {
-		var was tree.Entry
-		for len(rest) > 0 && rest[0].Name <= name.Name {
-			if rest[0].Name == name.Name {
-				was = rest[0]
-			}
-			rest = rest[1:]
-		}
-		if name.MaybeDir && s.hire() {
-			s.inBackground(&wg, dir, &at, name, was, &entries[i])
-		} else {
-			entries[i] = s.entry(dir, &at, name, &was)
-		}
-	}
-	s.seen.Add(int64(len(names)))
-	wg.Wait()
-
-	entries = slices.DeleteFunc(entries, func(e tree.Entry) bool { return e.Kind == tree.None })
+	entries := s.entries(dir, &at, names, before)
 	if at.ignored && len(entries) == 0 && (!at.doomed || at.build) {
 		return tree.Entry{}
 	}
@@ -151,6 +131,40 @@ func (s *Scanner) folder(dir nofollow.Dir, at place, e, old tree.Entry) tree.Ent
 		s.fail(err)
 	}
 	return e
+}
+
+// entries stores the names of one folder, given its last listing.
+func (s *Scanner) entries(dir nofollow.Dir, at *place, names []nofollow.Name, before []tree.Entry) []tree.Entry {
+	entries := make([]tree.Entry, len(names))
+	var wg sync.WaitGroup
+	var last []int
+	rest := before
+	for i, name := range names {
+		for len(rest) > 0 && rest[0].Name < name.Name {
+			rest = rest[1:]
+		}
+		var was tree.Entry
+		if len(rest) > 0 && rest[0].Name == name.Name {
+			was = rest[0]
+		}
+		switch {
+		case at.git && (name.Name == "objects" || name.Name == "pack" || name.Name == "packed-refs"):
+			last = append(last, i)
+		case name.MaybeDir && s.hire():
+			s.inBackground(&wg, dir, at, name, was, &entries[i])
+		default:
+			entries[i] = s.entry(dir, at, name, &was)
+		}
+	}
+	s.seen.Add(int64(len(names)))
+	wg.Wait()
+	// git writes an object before the ref that names it, and packs a thing before it removes the loose
+	// one. Reading in the opposite order gives a sound repository even while git is at work.
+	for _, i := range slices.Backward(last) {
+		was := tree.Find(before, names[i].Name)
+		entries[i] = s.entry(dir, at, names[i], &was)
+	}
+	return slices.DeleteFunc(entries, func(e tree.Entry) bool { return e.Kind == tree.None })
 }
 
 // hire takes a free worker, if there is one. A small project is done before a thread could start.
