@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"guard/launcher/login"
-	"guard/launcher/proxy"
 	"guard/launcher/run"
 	"guard/presets"
 )
@@ -29,7 +28,7 @@ func (a *claude) logIn(r *run.Run, own *folder) error {
 			config.Keys[name] = a.setEnv[name]
 		}
 	}
-	inside, err := login.Start(r, proxy.Of(r), config)
+	inside, err := login.Start(r, config)
 	if err != nil {
 		return err
 	}

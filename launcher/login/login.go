@@ -55,8 +55,8 @@ func anthropicHosts() []string {
 
 // Start has the proxy swap the login, unless the policy says RealLogin. Even then a renewal passes through here,
 // since it ends the old tokens, and plain `claude` needs the new ones.
-func Start(r *run.Run, web run.Web, c Config) (Inside, error) {
-	inside, swapping := Inside{Keys: presets.Env{}}, !r.Policy.RealLogin
+func Start(r *run.Run, c Config) (Inside, error) {
+	web, inside, swapping := r.Web, Inside{Keys: presets.Env{}}, !r.Policy.RealLogin
 	var hosts []string
 	for i, text := range append([]string{c.API}, c.Others...) {
 		u, err := url.Parse(strings.TrimSpace(text))

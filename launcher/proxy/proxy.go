@@ -28,7 +28,9 @@ type Proxy struct {
 	// ended is done once the run is.
 	ended context.Context
 
-	trust     func() trust
+	trust func() trust
+	// more are the certificates given to Trust.
+	more      []byte
 	authority func() (*authority, error)
 	dialer    func() *egress.Dialer
 	transport func() http.RoundTripper
@@ -62,12 +64,10 @@ func Start(r *run.Run) error {
 	p.dialer = sync.OnceValue(func() *egress.Dialer { return egress.New(r.UserEnv, p.roots(), p.permit) })
 	p.transport = sync.OnceValue(func() http.RoundTripper { return p.dialer().Transport() })
 
-	r.Redact = p.known.Redact
+	r.Web, r.Redact = p, p.known.Redact
 	r.Policy.Ports = append(r.Policy.Ports, presets.Listed[presets.Port]{Value: presets.Port(p.addr.Port()), From: "guard"})
-	running.Store(r, p)
-	written := make(chan error, 1)
-	go func() { written <- p.writeBundles() }()
-	p.known.Pin()
+	r.Go(p.writeBundles)
+	p.known.Pin() // before any other use, and so not meanwhile
 	p.hideSecrets()
 	p.setEnv()
 
@@ -77,19 +77,15 @@ func Start(r *run.Run) error {
 	r.Defer(func() error {
 		end()
 		_ = server.Close()
-		running.Delete(r)
 		return nil
 	})
-	return <-written
+	return nil
 }
-
-var running sync.Map
 
 // Of returns the proxy of a run that Start has joined.
-func Of(r *run.Run) run.Web {
-	p, _ := running.Load(r)
-	return p.(*Proxy)
-}
+//
+// Deprecated: use Run.Web.
+func Of(r *run.Run) run.Web { return r.Web }
 
 // Addr implements run.Web.
 func (p *Proxy) Addr() netip.AddrPort { return p.addr }

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os/exec"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"guard/launcher/proxy/swap"
+	"guard/launcher/standin/outside"
 	"guard/presets"
 	"guard/presets/secret"
 )
@@ -86,29 +84,15 @@ func (p *Proxy) askOnce(name string, argv []string) func() (string, error) {
 	}
 }
 
-// ask runs a command outside the sandbox, and so from no folder that the sandbox can write.
+// ask runs a command outside the sandbox, and returns its first line.
 func (p *Proxy) ask(argv []string) (string, error) {
-	policy := p.run.Policy
-	unsafe := func(path string) bool {
-		return !filepath.IsAbs(path) || policy.Writable(path) || policy.Writable(presets.Real(path))
-	}
-	dirs := slices.DeleteFunc(filepath.SplitList(p.run.UserEnv["PATH"]), unsafe)
-	candidates := []string{argv[0]}
-	for _, dir := range dirs {
-		candidates = append(candidates, filepath.Join(dir, argv[0]))
-	}
-	i := slices.IndexFunc(candidates, func(path string) bool {
-		_, err := exec.LookPath(path)
-		return err == nil && !unsafe(path)
-	})
-	if i < 0 {
-		return "", exec.ErrNotFound
-	}
 	ctx, cancel := context.WithTimeout(p.ended, time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, candidates[i], argv[1:]...)
-	cmd.Dir, cmd.WaitDelay = "/", time.Second
-	cmd.Env = append(p.run.UserEnv.List(), "PATH="+strings.Join(dirs, string(filepath.ListSeparator)))
+	host := outside.Of(p.run)
+	cmd, err := host.Command(ctx, host.Env(), argv...)
+	if err != nil {
+		return "", err
+	}
 	out, err := cmd.Output()
 	if err != nil {
 		return "", err

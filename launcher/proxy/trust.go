@@ -97,20 +97,24 @@ func certificatesIn(data []byte) (certificates []byte) {
 	}
 }
 
+// Trust implements run.Web.
+func (p *Proxy) Trust(path string) { p.more = append(p.more, certificatesIn(readBundle(path))...) }
+
 // roots is what servers are verified against.
 func (p *Proxy) roots() *x509.CertPool {
 	pool := systemRoots(p.trust().system)
-	pool.AppendCertsFromPEM(p.trust().own)
+	pool.AppendCertsFromPEM(slices.Concat(p.trust().own, p.more))
 	return pool
 }
 
 func (p *Proxy) writeBundles() error {
+	go p.authority() //nolint:errcheck // made meanwhile; Certificate reports it
 	t := p.trust()
 	bundle, err := os.OpenFile(p.Bundle(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	_, systemErr := bundle.Write(t.system) // while the CA is being made
+	_, systemErr := bundle.Write(t.system)
 	der, caErr := p.Certificate()
 	additions := slices.Concat([]byte("\n"), t.own, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
 	_, err = bundle.Write(additions)

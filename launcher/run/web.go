@@ -18,6 +18,8 @@ type Web interface {
 	Bundle() string
 	// Certificate waits for the run's CA, and returns its certificate in DER form.
 	Certificate() ([]byte, error)
+	// Trust adds the certificates in a PEM file to those that servers are verified against.
+	Trust(path string)
 
 	// Secret returns a placeholder that is replaced by value in the credentials of HTTPS requests to hosts,
 	// inside Basic authentication too. It does not make the hosts readable or writable. name is for messages.
