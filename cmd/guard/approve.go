@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -52,11 +53,12 @@ func approveCommand(flags *flag.FlagSet, args []string) error {
 	if err != nil {
 		return err
 	}
-	project, err := workingDir()
+	here, err := workingDir()
 	if err != nil {
 		return err
 	}
-	state := dirs.For(presets.Real(project)).ProjectState
+	project := nearestProject(dirs, presets.Real(here))
+	state := dirs.For(project).ProjectState
 	store := held.In(state)
 	if len(ids) == 0 {
 		return listHeld(store, *asJSON)
@@ -94,6 +96,16 @@ func approveCommand(flags *flag.FlagSet, args []string) error {
 		return err
 	}
 	return exitStatus(code)
+}
+
+// nearestProject returns the closest folder, from here upwards, that guard has run in, or else here.
+func nearestProject(dirs presets.Dirs, here string) string {
+	for dir := here; dir != "/"; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(dirs.For(dir).ProjectState); err == nil {
+			return dir
+		}
+	}
+	return here
 }
 
 func listHeld(store held.Store, asJSON bool) error {

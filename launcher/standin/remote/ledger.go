@@ -4,19 +4,16 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"guard/internal/gitconfig"
+	"guard/internal/undo/nofollow"
 	"guard/launcher/standin/outside"
 	"guard/presets"
 )
@@ -197,17 +194,20 @@ func dotGitStamp(project string) [2]int64 {
 // Includes are not followed: their text can change with no change here.
 func readSettings(gitDir string) ([]setting, time.Time, error) {
 	const maxSize = 8 << 20
-	f, err := os.OpenFile(gitDir+"/config", os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	dir, err := nofollow.Open(gitDir)
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	defer dir.Close()
+	f, err := dir.File("config")
 	if err != nil {
 		return nil, time.Time{}, err
 	}
 	defer f.Close()
-	var stat unix.Stat_t
-	if err := unix.Fstat(int(f.Fd()), &stat); err != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG || stat.Size > maxSize {
-		return nil, time.Time{}, fmt.Errorf("%s: %w", f.Name(), fs.ErrInvalid)
+	if f.Stat.Size > maxSize {
+		return nil, time.Time{}, unix.EFBIG
 	}
-	data := make([]byte, stat.Size)
-	_, readErr := io.ReadFull(f, data)
+	data, readErr := io.ReadAll(f)
 	config, err := gitconfig.Parse(data)
 	var settings []setting
 	for _, e := range config {
@@ -216,5 +216,5 @@ func readSettings(gitDir string) ([]setting, time.Time, error) {
 			settings = append(settings, setting{strings.ToValidUTF8(e.Key, "\ufffd"), strings.ToValidUTF8(e.Value, "\ufffd")})
 		}
 	}
-	return settings, time.Unix(0, stat.Ctim.Nano()), errors.Join(readErr, err)
+	return settings, time.Unix(f.Stat.Ctim.Unix()), errors.Join(readErr, err)
 }

@@ -2,80 +2,93 @@ package trash
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"guard/internal/undo/nofollow"
 )
 
 // copyOut copies a file or folder to another file system, whole or not at all.
-func copyOut(parent *os.Root, name, to string) error {
+func copyOut(parent nofollow.Dir, name, to string) error {
 	if err := copyEntry(parent, name, to); err != nil {
-		return errors.Join(err, os.RemoveAll(to))
+		return errors.Join(&fs.PathError{Op: "copy", Path: name, Err: err}, os.RemoveAll(to))
 	}
 	return nil
 }
 
-func copyEntry(parent *os.Root, name, to string) error {
-	info, err := parent.Lstat(name)
+func copyEntry(parent nofollow.Dir, name, to string) error {
+	var stat nofollow.Stat
+	err := parent.Lstat(name, &stat)
 	if err != nil {
 		return err
 	}
-	switch info.Mode().Type() {
-	case fs.ModeSymlink:
+	switch stat.Mode & unix.S_IFMT {
+	case unix.S_IFLNK:
 		target, err := parent.Readlink(name)
 		if err != nil {
 			return err
 		}
 		return os.Symlink(target, to)
-	case fs.ModeDir:
-		err = copyFolder(parent, name, to)
-	case 0:
-		err = copyFile(parent, name, to, info)
+	case unix.S_IFDIR:
+		if err = os.Mkdir(to, 0o700); err == nil {
+			err = each(parent, name, func(dir nofollow.Dir, child string) error { return copyEntry(dir, child, to+"/"+child) })
+		}
+	case unix.S_IFREG:
+		err = copyFile(parent, name, to)
 	default: // a socket or a pipe holds nothing
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.Chmod(to, info.Mode().Perm()), os.Chtimes(to, info.ModTime(), info.ModTime()))
+	modified := time.Unix(stat.Mtim.Unix())
+	return errors.Join(os.Chmod(to, fs.FileMode(stat.Mode).Perm()), os.Chtimes(to, modified, modified))
 }
 
-func copyFolder(parent *os.Root, name, to string) error {
-	dir, err := openFolder(parent, name)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	entries, err := fs.ReadDir(dir.FS(), ".")
-	if err != nil {
-		return err
-	}
-	if err := os.Mkdir(to, 0o700); err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if err := copyEntry(dir, entry.Name(), to+"/"+entry.Name()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func copyFile(parent *os.Root, name, to string, listed fs.FileInfo) error {
-	from, err := parent.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+func copyFile(parent nofollow.Dir, name, to string) error {
+	from, err := parent.File(name)
 	if err != nil {
 		return err
 	}
 	defer from.Close()
-	if opened, err := from.Stat(); err != nil || !os.SameFile(opened, listed) {
-		return fmt.Errorf("%s has just been replaced", name)
-	}
 	f, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(f, from)
 	return errors.Join(err, f.Sync(), f.Close())
+}
+
+func removeAll(parent nofollow.Dir, name string) error {
+	var stat nofollow.Stat
+	if err := parent.Lstat(name, &stat); err != nil {
+		return err
+	} else if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		return parent.Remove(name)
+	}
+	_ = parent.Unlock(name) // it may be open enough as it is
+	if err := each(parent, name, removeAll); err != nil {
+		return err
+	}
+	return parent.Rmdir(name)
+}
+
+// each visits the entries of a folder in parent.
+func each(parent nofollow.Dir, name string, visit func(dir nofollow.Dir, child string) error) error {
+	dir, err := parent.Sub(name)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	children, err := dir.List()
+	for _, child := range children {
+		if err := visit(dir, child.Name); err != nil {
+			return err
+		}
+	}
+	return err
 }

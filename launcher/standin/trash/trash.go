@@ -10,12 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"guard/internal/hint"
 	"guard/internal/journal"
+	"guard/internal/undo/nofollow"
 	"guard/internal/wire"
 	"guard/launcher/run"
 	"guard/launcher/standin/outside"
@@ -47,31 +47,39 @@ func Put(host outside.Host, path string) error {
 	if err != nil {
 		return err
 	}
-	parent, err := openParent(host.Policy, path)
+	// The sandbox may swap a folder on the way for a symlink, at any time.
+	parent, err := nofollow.Open(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
 	defer parent.Close()
-	if _, err := parent.Lstat(filepath.Base(path)); err != nil {
-		return err
+	name := filepath.Base(path)
+	move := func(to string) error {
+		if err := unix.Renameat(int(parent), name, unix.AT_FDCWD, to); err != nil {
+			return &fs.PathError{Op: "move", Path: path, Err: err}
+		}
+		return nil
 	}
 	home := homeBin(host)
 	if err := home.prepare(host); err != nil {
 		return err
 	}
-	if err := home.take(path, func(to string) error { return rename(parent, filepath.Base(path), to) }); !errors.Is(err, syscall.EXDEV) {
+	if err := home.take(path, move); !errors.Is(err, unix.EXDEV) {
 		return err
 	}
 	for _, b := range volumeBins(path) {
-		if b.prepare(host) == nil && b.take(path, func(to string) error { return rename(parent, filepath.Base(path), to) }) == nil {
+		if b.prepare(host) == nil && b.take(path, move) == nil {
 			return nil
 		}
 	}
 	// The original goes only once the copy is whole and listed.
-	if err := home.take(path, func(to string) error { return copyOut(parent, filepath.Base(path), to) }); err != nil {
+	if err := home.take(path, func(to string) error { return copyOut(parent, name, to) }); err != nil {
 		return err
 	}
-	return parent.RemoveAll(filepath.Base(path))
+	if err := removeAll(parent, name); err != nil {
+		return fmt.Errorf("%s was copied to the trash, but cannot be removed: %w", path, err)
+	}
+	return nil
 }
 
 // locate returns where a path of the sandbox's lies outside, if it may go.
@@ -106,53 +114,4 @@ func locate(host outside.Host, path string) (string, error) {
 		}
 	}
 	return path, nil
-}
-
-// openParent opens the folder that holds path. The sandbox may swap any writable folder on the
-// way for a symlink, at any time, so each step is checked after it is opened.
-func openParent(policy *presets.Policy, path string) (*os.Root, error) {
-	names := strings.Split(filepath.Dir(path), "/")[1:]
-	top := "/"
-	for len(names) > 0 && !policy.Writable(top) {
-		top, names = filepath.Join(top, names[0]), names[1:]
-	}
-	if presets.Real(top) != top {
-		return nil, fmt.Errorf("%s is reached through a symlink", top)
-	}
-	dir, err := os.OpenRoot(top)
-	for _, name := range names {
-		if err != nil {
-			break
-		}
-		parent := dir
-		dir, err = openFolder(parent, name)
-		parent.Close()
-	}
-	return dir, err
-}
-
-// openFolder opens a folder in parent that is not a symlink.
-func openFolder(parent *os.Root, name string) (*os.Root, error) {
-	dir, err := parent.OpenRoot(name + "/.") // with the dot, a named pipe is an error and not a wait
-	if err != nil {
-		return nil, err
-	}
-	opened, err1 := dir.Stat(".")
-	named, err2 := parent.Lstat(name)
-	if err1 != nil || err2 != nil || !os.SameFile(opened, named) {
-		return nil, errors.Join(fmt.Errorf("%s is a symlink, or has just been replaced", name), dir.Close())
-	}
-	return dir, nil
-}
-
-func rename(parent *os.Root, name, to string) error {
-	dir, err := parent.Open(".")
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	if err := unix.Renameat(int(dir.Fd()), name, unix.AT_FDCWD, to); err != nil {
-		return &fs.PathError{Op: "move", Path: name, Err: err}
-	}
-	return nil
 }
