@@ -62,5 +62,5 @@ func TestClaudeCodeIsToldAndSteered(t *testing.T) {
 	api.Result(3, "guard push")
 	same(t, "the calls", w.Read("~/posted"), "[hello]\n")
 	same(t, "the remote", out(w, "git -C ~/origin.git rev-parse main main^"), out(w, "git rev-parse HEAD")+"\n"+theirs)
-	same(t, "told at the start", strings.Contains(string(api.Requests()[0].Body), "guard call announce ARG"), true)
+	same(t, "told at the start", api.Saw("guard call announce ARG"), true)
 }

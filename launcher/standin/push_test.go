@@ -2,6 +2,7 @@ package standin_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -187,6 +188,17 @@ func TestRemoteThatAnotherProjectCouldWriteRunsItsHooksConfined(t *testing.T) {
 	w.Dir = w.Project
 	pushing(w, commit+" && guard push").Succeeds().Says("hook ran")
 	fails(t, w.Sh("test -e ~/ran"))
+}
+
+func TestRemoteInTheTempFolder(t *testing.T) {
+	t.Parallel()
+	guardtest.OnHosts(t, guardtest.Hosts(), func(t *testing.T, w *guardtest.World) {
+		dir := out(w, "mktemp -d /tmp/guard-XXXXXX")
+		t.Cleanup(func() { os.RemoveAll(dir) })
+		w.Repo().Sh("git init -q --bare " + dir + " && git remote add origin " + dir).Succeeds()
+		pushing(w, "guard push -u origin main && git pull").Succeeds()
+		same(t, "the remote", out(w, "git -C "+dir+" rev-parse main"), out(w, "git rev-parse HEAD"))
+	})
 }
 
 func TestRemoteInTheProjectCannotLeadElsewhere(t *testing.T) {

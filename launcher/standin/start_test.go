@@ -1,6 +1,8 @@
 package standin_test
 
 import (
+	"errors"
+	"os"
 	"testing"
 
 	"guard/internal/guardtest"
@@ -24,6 +26,6 @@ func BenchmarkStart(b *testing.B) {
 	for b.Loop() {
 		r := &run.Run{Folder: folder, Policy: policy, Box: hostOnly{}, UserEnv: w.Env, Env: presets.Env{}}
 		guardtest.Check(b, standin.Start(r))
-		guardtest.Check(b, r.Close())
+		guardtest.Check(b, errors.Join(r.Settle(), r.Close(), os.Remove(folder.Dir+"/remotes0.gitconfig")))
 	}
 }

@@ -31,7 +31,7 @@ func PushCommand(policy *presets.Policy, env presets.Env, args []string) (*exec.
 		// Any word may be a URL. For one that is not, the rule has nothing to match.
 		word := strings.TrimPrefix(arg, "--repo=")
 		if strings.ContainsAny(word, ":/.") && !strings.HasPrefix(word, "-") && !strings.Contains(word, "\n") && !slices.Contains(remotes, word) {
-			AddConfig(env, "url."+transport+"::"+word+".insteadOf", word)
+			AddConfig(env, "url."+transport+"::"+word+".pushInsteadOf", word)
 		}
 		if letters, _, _ := strings.Cut(arg, "o"); strings.HasPrefix(arg, "--set-u") ||
 			strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(letters, "u") {

@@ -1,7 +1,6 @@
 package githelper
 
 import (
-	"os"
 	"strings"
 
 	"guard/internal/gitconfig"
@@ -39,9 +38,9 @@ func routes(self string, names []string) gitconfig.Config {
 	return config
 }
 
-// Route has git, given env, reach the named remotes of one repository through guard. The settings go
-// into file, and hold for no other repository that has a remote of the same name.
-func Route(env presets.Env, self, file, gitDir string, names []string) error {
+// Route has git, given env, reach the named remotes of one repository through guard. It returns the
+// text for file, which holds for no other repository that has a remote of the same name.
+func Route(env presets.Env, self, file, gitDir string, names []string) []byte {
 	var text, pattern strings.Builder
 	for _, e := range routes(self, names) {
 		text.WriteString(e.String())
@@ -57,5 +56,5 @@ func Route(env presets.Env, self, file, gitDir string, names []string) error {
 	}
 	AddConfig(env, "includeIf.gitdir:"+pattern.String()+".path", file)
 	AddConfig(env, "includeIf.gitdir:"+pattern.String()+"/worktrees/*.path", file)
-	return os.WriteFile(file, []byte(text.String()), 0o600)
+	return []byte(text.String())
 }

@@ -105,7 +105,9 @@ func (s *server) begin() error {
 		}
 		return nil
 	})
-	return logStart(policy, s.run.ID)
+	start := startOf(policy, s.run.ID)
+	s.run.Go(func() error { return logStart(policy, start) })
+	return nil
 }
 
 func (s *server) firstLook(gitDir string) (repository, error) {

@@ -41,9 +41,8 @@ func Start(r *run.Run) error {
 		}
 		routed = true
 		file := filepath.Join(r.Dir, fmt.Sprintf("remotes%d.gitconfig", i))
-		if err := githelper.Route(r.Env, r.Policy.Self, file, repo.gitDir, names); err != nil {
-			return err
-		}
+		text := githelper.Route(r.Env, r.Policy.Self, file, repo.gitDir, names)
+		r.Go(func() error { return os.WriteFile(file, text, 0o600) })
 	}
 	if routed {
 		r.Briefing = append(r.Briefing, "`git fetch` and `git pull` work from the user's own remotes, private ones too.")

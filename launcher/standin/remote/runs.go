@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"guard/launcher/standin/outside"
 	"guard/presets"
 )
 
@@ -38,13 +39,23 @@ const maxLog = 1 << 20
 
 func logFile(policy *presets.Policy) string { return filepath.Join(stateDir(policy), "runs.jsonl") }
 
-func logStart(policy *presets.Policy, id string) error {
+// startOf describes a run that is about to begin.
+func startOf(policy *presets.Policy, id string) event {
 	e := event{Run: id, Sealed: policy.Repo.CommonDir}
 	for _, rule := range policy.Paths {
 		if rule.Access == presets.Write && !rule.Limit {
 			e.Writable = append(e.Writable, rule.Path)
 		}
 	}
+	return e
+}
+
+func logStart(policy *presets.Policy, e event) error {
+	lock, err := outside.Lock(stateDir(policy))
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
 	folders, err := os.ReadDir(policy.Dirs.Runs())
 	if err != nil {
 		return err

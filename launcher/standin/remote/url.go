@@ -175,7 +175,8 @@ func (s *server) exposure(path string) (string, error) {
 		if !s.host.Tamperable(top) {
 			return "", hint.Errorf("Ask the user to give the remote its real path.", "the remote %s is reached through a symlink that the sandbox can change", path)
 		}
-		for top != "/" && s.host.Tamperable(filepath.Dir(top)) {
+		// Any run can write a shared temp folder, and so follows no symlink that was planted there.
+		for !policy.IsTemp(top) && top != "/" && s.host.Tamperable(filepath.Dir(top)) {
 			top = filepath.Dir(top)
 		}
 		return top, nil
