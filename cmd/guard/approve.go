@@ -110,11 +110,12 @@ func nearestProject(dirs presets.Dirs, here string) string {
 
 func listHeld(store held.Store, asJSON bool) error {
 	items, err := store.List()
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if asJSON {
+	case asJSON:
 		return printJSON(items)
-	} else if len(items) == 0 {
+	case len(items) == 0:
 		fmt.Println("Nothing is held for this project.")
 		return nil
 	}

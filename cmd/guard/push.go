@@ -41,9 +41,12 @@ func pushCommand(_ *flag.FlagSet, args []string) error {
 }
 
 func gitHelperCommand(flags *flag.FlagSet, args []string) error {
-	if err := parse(flags, args); err != nil {
+	switch err := parse(flags, args); {
+	case err != nil:
 		return err
-	} else if flags.NArg() != 2 || runDir() == "" {
+	case flags.NArg() == 1 && runDir() != "":
+		return hint.Errorf("It stays listed until the run ends. Name the remotes to fetch from.", "the remote %q was removed or renamed", flags.Arg(0))
+	case flags.NArg() != 2 || runDir() == "":
 		return usagef("git runs this inside `guard run`, with a remote's name and URL")
 	}
 	return asGit(githelper.Serve(runDir(), flags.Arg(0), flags.Arg(1), report))

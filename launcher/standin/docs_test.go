@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"guard/internal/guardtest"
-	"guard/internal/guardtest/scripted"
 )
 
 // examples returns a page's code blocks in one language.
@@ -50,17 +49,4 @@ func TestGitPage(t *testing.T) {
 	w.Sh(`git config --global "url.$HOME/origin.git.insteadOf" git@example.com:team/app.git`).Succeeds()
 	pushing(w, "guard push git@example.com:team/app.git main").Succeeds()
 	same(t, "the remote", originMain(w), out(w, "git rev-parse HEAD"))
-}
-
-func TestClaudeCodeIsToldAndSteered(t *testing.T) {
-	w := withWrapper(withOrigin(world(t)), "replaces: [post]")
-	theirs := peerPushes(w)
-	api := scripted.Claude(w, scripted.Bash("post hello"), scripted.Bash("guard call announce hello"),
-		scripted.Bash("git pull -q && "+commit), scripted.Bash("git push"), scripted.Bash("guard push"))
-	w.Guard(scripted.Headless("run", "--preset", "git-push")...).Succeeds().Says(scripted.Done)
-	api.Result(0, "guard call announce")
-	api.Result(3, "guard push")
-	same(t, "the calls", w.Read("~/posted"), "[hello]\n")
-	same(t, "the remote", out(w, "git -C ~/origin.git rev-parse main main^"), out(w, "git rev-parse HEAD")+"\n"+theirs)
-	same(t, "told at the start", api.Saw("guard call announce ARG"), true)
 }

@@ -53,6 +53,8 @@ func TestOtherRepositoriesAndRemotesAreLeftAlone(t *testing.T) {
 		(cd "$TMPDIR/copy" && git pull -q && ` + commit + ` && git branch side) &&
 		git remote set-url origin "$TMPDIR/copy" && git fetch origin side && git push origin main:pushed`).Succeeds()
 	fails(t, w.Confined("git remote set-url origin ~/peer && git fetch"))
+	w.Sh("git remote set-url origin ~/origin.git").Succeeds()
+	fails(t, w.Confined("git remote remove origin && git fetch origin")).Says("removed or renamed")
 }
 
 func TestSubmoduleFetchesFromItsOwnRemote(t *testing.T) {

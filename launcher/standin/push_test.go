@@ -144,7 +144,7 @@ func TestRehearsedPushChangesNothing(t *testing.T) {
 	pushing(w, "guard push --no-dry-run", "--rehearse").Succeeds()
 	same(t, "the remote", originRefs(w), before)
 	same(t, "held items", len(heldItems(w)), 0)
-	w.Sh("cat " + journal.Path(w.Policy().Dirs.ProjectState)).Says("git push", "rehearsal")
+	w.Sh("cat "+journal.Path(w.Policy().Dirs.ProjectState)).Says("git push", "rehearsal")
 }
 
 // outsideMark is a script that leaves ~/ran, which it can do only outside the sandbox.
