@@ -95,7 +95,7 @@ func newBounds(p *presets.Policy, env presets.Env, deniesInside bool) bounds {
 	b := bounds{Project: p.Project, Repo: p.Repo, Dirs: p.Dirs, ShareLinks: p.ShareLinks, GitConfigs: []string{
 		"/etc/gitconfig", cmp.Or(env["GIT_CONFIG_GLOBAL"], p.Dirs.Home+"/.gitconfig"), cmp.Or(env["XDG_CONFIG_HOME"], p.Dirs.Home+"/.config") + "/git/config",
 	}}
-	for _, rule := range p.Tree() {
+	for _, rule := range writableTree(p) {
 		a := area{Path: rule.Path}
 		var st unix.Stat_t
 		switch {
@@ -116,6 +116,18 @@ func newBounds(p *presets.Policy, env presets.Env, deniesInside bool) bounds {
 		b.Areas = append(b.Areas, a)
 	}
 	return b
+}
+
+// writableTree is the policy's tree without the many rules that have no bearing on a writable path.
+func writableTree(p *presets.Policy) []presets.PathRule {
+	grants := slices.DeleteFunc(slices.Clone(p.Paths), func(r presets.PathRule) bool { return r.Access != presets.Write })
+	narrow := presets.Policy{PathPolicy: presets.PathPolicy{FoldCase: p.FoldCase}}
+	for _, r := range p.Paths {
+		if slices.ContainsFunc(grants, func(g presets.PathRule) bool { return p.Within(r.Path, g.Path) || p.Within(g.Path, r.Path) }) {
+			narrow.Paths = append(narrow.Paths, r)
+		}
+	}
+	return narrow.Tree()
 }
 
 func (b *bounds) areaOf(path string) area {

@@ -145,11 +145,13 @@ func (f *finder) search(site string, file armed.File, t target) {
 
 // follow looks at an absolute path, as the kernel would resolve it.
 func (f *finder) follow(path string, t target) {
-	t.names, t.literal = strings.Split(path, "/"), true
-	dir := "/"
-	if rest, ok := strings.CutPrefix(path, f.Project+"/"); ok { // its parents were resolved at launch
-		dir, t.names = f.Project, strings.Split(rest, "/")
+	dir, rest := "/", path
+	for _, resolved := range []string{f.Dirs.Home, f.Project} {
+		if below, ok := strings.CutPrefix(path, resolved+"/"); ok {
+			dir, rest = resolved, below
+		}
 	}
+	t.names, t.literal = strings.Split(rest, "/"), true
 	f.descend(dir, t)
 }
 
