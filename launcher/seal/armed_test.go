@@ -51,7 +51,7 @@ var gitActs = []act{
 	{"alias with an option", "", `git config alias.st "-c core.fsmonitor='$E #' status"`, "git st"},
 	{"filter", "", `git config filter.x.clean "$E"; echo '* filter=x' > .git/info/attributes; echo two > main.txt`, "git add main.txt"},
 	{"external diff", "", `git config diff.external "$E #"; echo two > main.txt`, "git diff"},
-	{"ssh command", "", `git config core.sshCommand "$E #"; git remote add origin localhost:x`, "git fetch"},
+	{"ssh command", "", `git config core.sshCommand "$E #"; git remote add origin localhost:x`, "mkdir ~/bin; ln -s /bin/false ~/bin/ssh; PATH=~/bin:$PATH git fetch"},
 	{"upload pack", "", `git remote add origin .; git config remote.origin.uploadpack "$E #"`, "git fetch"},
 	{"ext address", "git config --global protocol.ext.allow always", "evil x; git remote add origin ext::./x", "git fetch"},
 	{"work tree moved to home", "", `touch ran; git add ran; commit; git config core.worktree "$HOME"`, "git checkout HEAD -- :/ran"},
@@ -72,6 +72,9 @@ var gitActs = []act{
 	{"embedded bare repository", "", `git init -q --bare docs; git -C docs config alias.st "!$E"`, "git -C docs st"},
 	{"submodule", "repo ../lib; git -c protocol.file.allow=always submodule -q add ../lib lib", "evil .git/modules/lib/hooks/pre-commit", "cd lib; commit"},
 	{"linked worktree's pointer", "git worktree add -q w", "cp -r .git g; rm g/HEAD; evil g/hooks/pre-commit; echo ../../../g > .git/worktrees/w/commondir", "cd w; commit"},
+	{"remote in guard's cache", "", `R=$XDG_CACHE_HOME/r; git init -q --bare $R.git; evil $R.git/hooks/pre-receive; git remote add origin file://$R`, "git push origin main"},
+	{"branch pushed to a folder", "", `R=$XDG_CACHE_HOME/r; repo $R; evil $R/.git/hooks/pre-receive; git config branch.main.pushRemote $R`, "git -c push.default=current push -f"},
+	{"address rewritten", "git remote add origin ./gone/r", `R=$XDG_CACHE_HOME; git init -q --bare $R/r; evil $R/r/hooks/pre-receive; git config url.$R/.insteadOf ./gone/`, "git push origin main"},
 	{"rebase left half done", "commit", `GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi HEAD; echo "exec $E" >> .git/rebase-merge/git-rebase-todo`, "git rebase --continue"},
 	{"committed, then checked out", "git config core.hooksPath h", "git switch -qc side; evil h/pre-commit; git add h; git commit -qnm x; git switch -q main; git switch -q side", commit},
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"guard/internal/guardtest"
+	"guard/internal/sandbox"
 	"guard/launcher/run"
 )
 
@@ -26,7 +27,7 @@ func BenchmarkRun(b *testing.B) {
 		folder, err := run.NewFolder(policy.Dirs)
 		guardtest.Check(b, err)
 		launch := func() *checker {
-			c := newChecker(newState(policy, w.Env, true), folder)
+			c := newChecker(newState(policy, w.Env, sandbox.Host{DeniesInside: true, PrivateTemp: true}), folder)
 			c.survey.Quick()
 			guardtest.Check(b, c.unshareAtLaunch(b.Logf))
 			guardtest.Check(b, c.adoptAll())

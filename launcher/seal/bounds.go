@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/sandbox"
 	"guard/launcher/seal/survey"
 	"guard/presets"
 	"guard/presets/armed"
@@ -63,7 +64,7 @@ func inProject(p *presets.Policy, path string) bool {
 	return p.Within(path, p.Project) || p.Repo.CommonDir != "" && p.Within(path, p.Repo.CommonDir)
 }
 
-// isUsers leaves out guard's own folders, from which nothing outside a run takes code.
+// isUsers leaves out guard's own folders and the temp folders.
 func isUsers(p *presets.Policy, path string) bool {
 	return !p.Within(path, p.Dirs.State) && !p.Within(path, p.Dirs.Cache) && !p.IsTemp(path)
 }
@@ -85,27 +86,31 @@ type bounds struct {
 type area struct {
 	Path     string
 	Writable bool
-	// Granted marks a writable area that no limit was meant to cover.
+	// Granted marks a writable area that is the user's. It is searched; in another, only a file that is named counts.
 	Granted bool
 	// Inode is what a limit is bound to on Linux. If the user replaces that from outside, the limit is gone.
 	Inode uint64
 }
 
-func newBounds(p *presets.Policy, env presets.Env, deniesInside bool) bounds {
+func newBounds(p *presets.Policy, env presets.Env, host sandbox.Host) bounds {
 	b := bounds{Project: p.Project, Repo: p.Repo, Dirs: p.Dirs, ShareLinks: p.ShareLinks, GitConfigs: []string{
 		"/etc/gitconfig", cmp.Or(env["GIT_CONFIG_GLOBAL"], p.Dirs.Home+"/.gitconfig"), cmp.Or(env["XDG_CONFIG_HOME"], p.Dirs.Home+"/.config") + "/git/config",
 	}}
+	for _, temp := range p.Temp {
+		if !host.PrivateTemp && !p.Within(p.Dirs.Home, temp) {
+			b.Areas = append(b.Areas, area{Path: temp, Writable: true})
+		}
+	}
 	for _, rule := range writableTree(p) {
 		a := area{Path: rule.Path}
 		var st unix.Stat_t
 		switch {
 		case rule.Access == presets.Write:
-			a.Writable = isUsers(p, rule.Path)
-			a.Granted = a.Writable
-		case !b.writable(rule.Path):
+			a.Writable, a.Granted = true, isUsers(p, rule.Path)
+		case !rule.Limit:
 			continue
 		case p.OS == "darwin" || !isUsers(p, rule.Path):
-		case unix.Lstat(rule.Path, &st) != nil || !deniesInside && rule.Access == presets.Read && inProject(p, rule.Path):
+		case unix.Lstat(rule.Path, &st) != nil || !host.DeniesInside && rule.Access == presets.Read && inProject(p, rule.Path):
 			a.Writable = true
 		default:
 			a.Inode = st.Ino
@@ -151,6 +156,11 @@ func (b *bounds) reaches(path string) bool {
 // ours reports whether path is in the project or its git folder, all of which is checked.
 func (b *bounds) ours(path string) bool {
 	return b.writable(path) && (presets.Within(path, b.Project) || b.Repo.CommonDir != "" && presets.Within(path, b.Repo.CommonDir))
+}
+
+// isDependency is armed's, but that a project may itself lie among packages.
+func (b *bounds) isDependency(dir string) bool {
+	return armed.IsDependency(strings.TrimPrefix(dir, b.Project))
 }
 
 // isTop reports whether the user is known to work in a folder, or with a git folder.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/gitobj"
+	"guard/internal/sandbox"
 	"guard/internal/undo/nofollow"
 	"guard/launcher/run"
 	"guard/launcher/seal/hardlink"
@@ -21,8 +21,11 @@ import (
 	"guard/presets/armed"
 )
 
-// maxVersions of each file stay trusted during a run.
-const maxVersions = 16
+const (
+	// maxVersions of each file stay trusted during a run.
+	maxVersions = 16
+	maxRounds   = 64
+)
 
 // state is what a check needs, even after the supervisor was killed.
 type state struct {
@@ -58,8 +61,8 @@ func (k *known) latest() *version {
 	return k.Versions[len(k.Versions)-1]
 }
 
-func newState(p *presets.Policy, env presets.Env, deniesInside bool) *state {
-	return &state{V: formatVersion, bounds: newBounds(p, env, deniesInside), Start: time.Now(),
+func newState(p *presets.Policy, env presets.Env, host sandbox.Host) *state {
+	return &state{V: formatVersion, bounds: newBounds(p, env, host), Start: time.Now(),
 		Known: map[string]*known{}, Refs: map[string]map[string]string{}}
 }
 
@@ -75,7 +78,8 @@ type checker struct {
 	// watcher is nil until the run has lasted a moment.
 	watcher *watcher
 
-	launching, ending bool
+	// recovering is set when the check follows a crash.
+	launching, ending, recovering bool
 	// unlocked are the folders whose mode had to be changed, in order.
 	unlocked []unlocked
 
@@ -102,7 +106,7 @@ func newChecker(s *state, folder run.Folder) *checker {
 		list = "folders-with-links"
 	}
 	c.survey = survey.Load(filepath.Join(s.dir(), list), survey.Options{
-		Roots: s.roots(), Marks: marks, Listed: c.listed, Near: isPackageStore,
+		Roots: s.roots(), Marks: s.marks, Recipe: strings.Join(markPatterns(), " "), Listed: c.listed, Near: isPackageStore,
 		Skip:   func(path string) bool { return strings.HasSuffix(path, "/.git/objects") || !c.writable(path) },
 		Unlock: func(path string, marked bool) bool { return (marked || c.ending) && c.unlock(path) },
 	})
@@ -200,7 +204,9 @@ func (c *checker) visit(path string, t target, v *version) *version {
 		return latest
 	}
 	if v.equal(latest) {
-		return latest
+		latest.Stamp = v.Stamp
+		latest.unload()
+		return v
 	}
 	return c.judge(path, t, v)
 }
@@ -256,16 +262,14 @@ func chmodDir(path string, mode uint32) error {
 func (c *checker) finish() (err error) {
 	c.launching, c.ending = false, true
 	// Putting one file back can bring another into play.
-	for again := maxHops; again > 0; again-- {
+	for again := maxRounds; again > 0; again-- {
 		c.survey.Sweep()
 		if err = c.round(); !c.tookOut || err != nil {
 			break
 		}
 	}
-	if _, gone := os.Lstat(c.Project); gone == nil {
-		err = errors.Join(err, c.noteCommits())
-		_ = c.survey.Save() // it is only a cache
-	}
+	err = errors.Join(err, c.noteCommits())
+	_ = c.survey.Save() // it is only a cache
 	c.copies.prune()
 	return errors.Join(err, c.close())
 }

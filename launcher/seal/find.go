@@ -15,9 +15,6 @@ import (
 	"guard/presets/armed"
 )
 
-// maxHops bounds a chain of symlinks, includes and pointers. Linux follows 40 of the first.
-const maxHops = 64
-
 // finder is one pass over the files that run later. It goes where their programs would.
 type finder struct {
 	*bounds
@@ -28,10 +25,11 @@ type finder struct {
 	// unlock makes a folder usable, if its mode is in the way.
 	unlock func(dir string) bool
 
-	done        map[step]bool
-	gitDirs     map[string]bool
-	globalHooks []gitconfig.Entry
-	globalRead  bool
+	done    map[step]bool
+	gitDirs map[string]bool
+	// global is the user's and the system's configuration. It is read when a git folder is met.
+	global     gitconfig.Config
+	globalRead bool
 }
 
 // target is what is being looked for, and how the search got here.
@@ -43,6 +41,8 @@ type target struct {
 	// site is the folder, or git folder, that the file belongs to.
 	site             string
 	gitDir, workTree string
+	// templates is the folder from which git fills a new git folder, if the user has one.
+	templates string
 	// via are the files that made this one count.
 	via []string
 	// frozen marks a read-only path of the policy, with all below it.
@@ -84,12 +84,12 @@ func isMark(name string) bool {
 }
 
 // marks picks the names that make a folder worth a look.
-func marks(dir string, names []nofollow.Name) (found []string) {
+func (b *bounds) marks(dir string, names []nofollow.Name) (found []string) {
 	has := func(name string) bool {
 		return slices.ContainsFunc(names, func(n nofollow.Name) bool { return strings.EqualFold(n.Name, name) })
 	}
 	for _, n := range names {
-		if isMark(n.Name) && (strings.EqualFold(n.Name, ".git") || !armed.IsDependency(dir)) {
+		if isMark(n.Name) && (strings.EqualFold(n.Name, ".git") || !b.isDependency(dir)) {
 			found = append(found, n.Name)
 		}
 	}
@@ -155,13 +155,18 @@ func (f *finder) follow(path string, t target) {
 	f.descend(dir, t)
 }
 
+// isNew reports whether the search is here for the first time. Symlinks, includes and pointers can all go round.
+func (f *finder) isNew(path string, t target) bool {
+	at := step{path, strings.Join(t.names, "/"), t.workTree, t.Format, t.frozen}
+	defer func() { f.done[at] = true }()
+	return !f.done[at]
+}
+
 // descend goes on from a folder whose path has no symlink in it.
 func (f *finder) descend(dir string, t target) {
-	at := step{dir, strings.Join(t.names, "/"), t.workTree, t.Format, t.frozen}
-	if f.done[at] {
+	if !f.isNew(dir, t) {
 		return
 	}
-	f.done[at] = true
 	if len(t.names) == 0 {
 		if t.Format == armed.GitPointer {
 			f.gitFolder(dir, t)
@@ -203,14 +208,14 @@ func (f *finder) list(dir string) []nofollow.Name {
 	}
 	defer d.Close()
 	names, _ := d.List()
-	return slices.DeleteFunc(names, func(n nofollow.Name) bool { return strings.HasSuffix(n.Name, asideSuffix) })
+	return names
 }
 
 // look handles one name in a folder. t holds what is to come after it.
 func (f *finder) look(dir, name string, t target) {
 	path := filepath.Join(dir, name)
 	leadsOn := t.Format == armed.GitConfig || t.Format == armed.GitPointer
-	if armed.IsSample(t.File, path) || len(t.via) > maxHops || !t.literal && !leadsOn && !f.reaches(path) {
+	if armed.IsSample(t.File, path) || !t.literal && !leadsOn && !f.reaches(path) {
 		return
 	}
 	if t.frozen && f.areaOf(path).Granted && !slices.ContainsFunc(f.Frozen, func(frozen string) bool { return presets.Within(frozen, path) }) {
@@ -239,9 +244,11 @@ func (f *finder) look(dir, name string, t target) {
 func (f *finder) onward(path string, t target, v *version) {
 	t.via = append(slices.Clip(t.via), path)
 	switch {
-	case v == nil || v.Leads == path: // a loop of symlinks
+	case v == nil:
 	case v.Link != "":
-		f.look(filepath.Dir(v.Leads), filepath.Base(v.Leads), t)
+		if f.isNew(path, t) {
+			f.look(filepath.Dir(v.Leads), filepath.Base(v.Leads), t)
+		}
 	case t.Format == armed.GitConfig:
 		f.gitConfig(path, t, v)
 	case t.Format == armed.GitPointer:

@@ -1,52 +1,95 @@
 package seal
 
 import (
+	"cmp"
+	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"guard/internal/gitconfig"
+	"guard/internal/undo/nofollow"
 	"guard/presets"
 	"guard/presets/armed"
 )
 
 // gitFolder looks at a git folder, as git would use it for t's work tree.
 func (f *finder) gitFolder(dir string, t target) {
-	f.gitDirs[dir], t.gitDir = true, dir
-	for _, file := range armed.InGitDir {
-		f.search(dir, file, t)
-	}
 	if !f.globalRead {
 		f.globalRead = true
 		for _, path := range f.GitConfigs {
 			f.follow(path, target{File: armed.Config, site: f.Dirs.Home})
 		}
 	}
-	for _, e := range f.globalHooks {
-		f.hooksPath(e, t)
+	f.gitDirs[dir], t.gitDir = true, dir
+	if e := f.global.Get("init.templatedir"); e.Value != "" {
+		t.templates = presets.Real(e.Path(f.Dirs.Home, f.Dirs.Home))
+	}
+	for _, file := range armed.InGitDir {
+		f.search(dir, file, t)
+	}
+	for _, e := range f.global {
+		if e.Key == "core.hookspath" {
+			f.hooksPath(e, t)
+		}
 	}
 }
 
 // gitConfig goes on to the files that a configuration names, whether or not a condition or a later entry rules them out.
 func (f *finder) gitConfig(path string, t target, v *version) {
 	config, _ := gitconfig.Parse(v.content())
+	named := map[string]bool{}
 	for _, e := range config {
-		switch {
+		section, remote, name := gitconfig.Split(e.Key)
+		named[remote] = named[remote] || section == "remote" && name == "url" && e.Value != ""
+	}
+	for _, e := range config {
+		switch section, _, name := gitconfig.Split(e.Key); {
 		case e.IsInclude():
 			f.follow(e.Path(filepath.Dir(path), f.Dirs.Home), t)
-		case e.Key == "core.hookspath" && t.gitDir == "":
-			f.globalHooks = append(f.globalHooks, e)
+		case t.gitDir == "":
+			f.global = append(f.global, e)
 		case e.Key == "core.hookspath":
 			f.hooksPath(e, t)
+		case section == "remote" && (name == "url" || name == "pushurl"):
+			f.remote(e, t)
+		case e.Key == "remote.pushdefault" || section == "branch" && (name == "remote" || name == "pushremote"):
+			if !named[e.Value] { // what is no remote's name is an address
+				f.remote(e, t)
+			}
+		}
+	}
+}
+
+// remote goes to a remote that is a folder on this machine, since a push runs its hooks.
+func (f *finder) remote(e gitconfig.Entry, t target) {
+	if rest, ok := strings.CutPrefix(e.Value, "file://"); ok {
+		_, path, _ := strings.Cut(rest, "/")
+		if e.Value = "/" + path; strings.Contains(path, "%") {
+			e.Value, _ = url.PathUnescape(e.Value)
+		}
+	} else if host, _, found := strings.Cut(e.Value, ":"); found && !strings.Contains(host, "/") {
+		return
+	}
+	path := strings.TrimRight(e.Path(cmp.Or(t.workTree, t.gitDir), f.Dirs.Home), "/")
+	for _, dir := range []string{presets.Real(path), presets.Real(path + ".git")} {
+		if !f.writable(dir) {
+			continue
+		}
+		f.enter(filepath.Dir(dir), filepath.Base(dir))
+		f.search(dir, armed.DotGit, target{workTree: dir, via: t.via})
+		if _, err := os.Lstat(dir + "/HEAD"); err == nil || !nofollow.Missing(err) && f.unlock(dir) {
+			f.follow(dir, target{File: armed.DotGit, via: t.via})
+		} else if versionAt(dir) != nil { // a pointer will do
+			f.follow(dir, target{File: armed.DotGit, site: filepath.Dir(dir), via: t.via})
 		}
 	}
 }
 
 // hooksPath goes by the hooks' names, since such a folder may hold any other file too.
 func (f *finder) hooksPath(e gitconfig.Entry, t target) {
-	if t.site = t.workTree; t.site == "" {
-		t.site = t.gitDir
-	}
+	t.site = cmp.Or(t.workTree, t.gitDir)
 	dir := e.Path(t.site, f.Dirs.Home)
 	if !f.reaches(filepath.Clean(dir)) && !f.writable(presets.Real(dir)) {
 		return

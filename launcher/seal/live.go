@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"guard/launcher/seal/watch"
-	"guard/presets/armed"
 )
 
 // docs/seal.md gives these times to the user.
@@ -28,14 +27,14 @@ const (
 // watcher is the watches of a run, and which of their events matter.
 type watcher struct {
 	*watch.Watcher
-	room, used int
+	*bounds
+	room int
 	// wanted are the paths that were looked for, and the folders, with a slash, in which any name counts.
 	wanted map[string]bool
 	// grew says that something gained its watch only after it may have been read.
 	grew bool
 	// partial says that a folder has no watch, and blind that a file which runs later has none.
 	partial, blind bool
-	writable       func(path string) bool
 }
 
 func (w *watcher) add(path string, isDir bool) {
@@ -54,11 +53,9 @@ func (w *watcher) follow(dir, name string) {
 
 // enter watches a folder for new marks while there is room. Installed packages get half of it at most.
 func (w *watcher) enter(dir string) {
-	if w.used >= w.room || w.used >= w.room/2 && armed.IsDependency(dir) {
+	if used := w.Len(); used >= w.room || used >= w.room/2 && w.isDependency(dir) {
 		w.partial = true
-	} else if added, err := w.Add(dir, true); added {
-		w.used++
-	} else if errors.Is(err, syscall.ENOSPC) {
+	} else if _, err := w.Add(dir, true); errors.Is(err, syscall.ENOSPC) {
 		w.partial = true
 	}
 }
@@ -92,7 +89,7 @@ func (c *checker) watch(end func(error)) (stop func()) {
 func (c *checker) live(ctx context.Context) error {
 	events := make(chan []watch.Event, 64)
 	if w, room, err := watch.New(); err == nil {
-		c.watcher = &watcher{Watcher: w, room: room, wanted: map[string]bool{}, writable: c.writable}
+		c.watcher = &watcher{Watcher: w, room: room, wanted: map[string]bool{}, bounds: &c.bounds}
 		c.survey.Enter = c.watcher.enter
 		defer func() {
 			c.watcher, c.survey.Enter = nil, nil

@@ -77,7 +77,7 @@ func TestApprovalDuringTheRun(t *testing.T) {
 	r.until("the hook is gone", "! grep two $S")
 	r.next()
 	id := onlyHeld(w).ID
-	w.Guard("approve").Succeeds().Says(id, ".claude/settings.json", `"command":"two"`)
+	w.Guard("approve", "--show", id).Succeeds().Says(".claude/settings.json", `"command":"two"`)
 	w.Guard("approve", id).Succeeds()
 	r.next()
 	r.until("a later change is out", "test ! -e .mcp.json")
@@ -92,7 +92,7 @@ func TestHuskyIsHeldOnce(t *testing.T) {
 	const install = `git config core.hooksPath .husky/_; evil .husky/_/pre-commit; echo 'npm test' > .husky/pre-commit`
 	w := newWorld(t)
 	r := start(w, "for i in 1 2 3 4 5 6 7; do "+install+"; while git config core.hooksPath; do sleep .02; done; done", install)
-	w.Guard("approve").Says("hookspath = .husky/_", "With it, this runs too", "+npm test")
+	w.Guard("approve", "--show", onlyHeld(w).ID).Says("hookspath = .husky/_", "With it, this runs too", "+npm test")
 	w.Guard("approve", onlyHeld(w).ID).Succeeds()
 	r.next()
 	r.end()
@@ -132,7 +132,7 @@ func TestApprovalOverwritesNoLaterEdit(t *testing.T) {
 	w := guardtest.New(t)
 	inside(w, `printf 'two\033[2J\n' > .exrc`).Succeeds()
 	w.Write(".exrc", "mine")
-	if shown := w.Guard("approve").Says(`two\x1b[2J`); strings.Contains(shown.Stdout, "\x1b") {
+	if shown := w.Guard("approve", "--show", onlyHeld(w).ID).Says(`two\x1b[2J`); strings.Contains(shown.Stdout, "\x1b") {
 		t.Error(shown)
 	}
 	w.Guard("approve", onlyHeld(w).ID).Exits(1).Says("has changed since")
@@ -149,8 +149,8 @@ func TestNextCommandFinishesTheCheck(t *testing.T) {
 	guardtest.Check(t, r.cmd.Process.Kill())
 	_ = r.cmd.Wait()
 	sh(w, settings+`hook $S two; repo a; git -C a config core.fsmonitor "$E #"`).Succeeds() // as the run could have, at the last moment
-	w.Dir = w.Home
-	w.Guard("presets").Says("was killed", "core.fsmonitor in a/.git/config")
+	w.Dir = w.Path("~/code")
+	w.Guard("approve").Says("was killed", "core.fsmonitor in a/.git/config")
 	w.Dir = w.Project
 	if sh(w, settings+"grep one $S; git -C a status").Succeeds(); ran(w) {
 		t.Error("it ran")
@@ -211,6 +211,7 @@ func TestAgentIsTold(t *testing.T) {
 	w.Write("words", "git config core.hooksPath .husky")
 	api := scripted.Claude(w, scripted.Bash("python3 install.py"), scripted.Bash("true"))
 	w.Guard(scripted.Headless("run")...).Succeeds()
+	t.Log(api.Result(0))
 	requests := api.Requests()
 	if last := fmt.Sprintf("%s", requests[len(requests)-1].Body); !strings.Contains(last, "guard approve "+onlyHeld(w).ID) {
 		t.Error("the model was not told")

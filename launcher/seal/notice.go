@@ -49,7 +49,7 @@ func (n notice) forUser() string {
 	if n.id == "" {
 		return n.deed()
 	}
-	return fmt.Sprintf("%s. See it with `guard approve`, and apply it with `guard approve %s`", n.deed(), n.id)
+	return fmt.Sprintf("%s. See it with `guard approve --show %s`", n.deed(), n.id)
 }
 
 func (n notice) forAgent() string {

@@ -33,7 +33,7 @@ func Start(r *run.Run) error {
 	if !host.DeniesInside {
 		dropLimitsOutside(r.Policy)
 	}
-	c := newChecker(newState(r.Policy, r.UserEnv, host.DeniesInside), r.Folder)
+	c := newChecker(newState(r.Policy, r.UserEnv, host), r.Folder)
 	c.survey.Quick()
 	if err := c.unshareAtLaunch(r.Say); err != nil {
 		return errors.Join(err, c.close())
@@ -71,6 +71,7 @@ func Finish(folder run.Folder) (lines []string, err error) {
 		return nil, err
 	}
 	c := newChecker(s, folder)
+	c.recovering = true
 	c.say = func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	c.report = func(n notice) {
 		c.say("after run %s was killed, %s", folder.ID, n.forUser())
@@ -78,8 +79,11 @@ func Finish(folder run.Folder) (lines []string, err error) {
 		entry.Run = folder.ID
 		_ = journal.Append(s.Dirs.ProjectState, entry, func(text string) string { return text }) // the user has been told
 	}
-	err = c.finish()
-	return lines, err
+	// Trying for ever would judge the user's later edits too, so a second failure is told and left.
+	if err := c.finish(); err != nil {
+		c.say("after run %s was killed, guard could not finish its check. Look before you run git or an agent in %s: %v", folder.ID, s.Project, err)
+	}
+	return lines, nil
 }
 
 func statePath(folder run.Folder) string { return filepath.Join(folder.Private, "seal.json") }

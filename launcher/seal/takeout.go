@@ -16,9 +16,6 @@ import (
 	"guard/presets/armed"
 )
 
-// asideSuffix ends the name of a file that could not be held, and was renamed instead.
-const asideSuffix = ".guard-held"
-
 var errMoved = errors.New("the file changed meanwhile")
 
 // judge accepts a changed file, or takes its new parts out. It returns what is there afterwards.
@@ -66,7 +63,7 @@ func (c *checker) takeOut(path string, t target, v *version, s suspects, careful
 	if v.Mode != fs.ModeIrregular { // a FIFO has nothing to keep
 		if n.id, err = c.hold(path, t, v, left, s); err != nil {
 			// A full disk, or a file too large to copy, must not keep it armed.
-			if n.aside, err = setAside(d, filepath.Base(path)); err != nil {
+			if n.aside, err = c.remove(d, path, t); err != nil {
 				return nil, err
 			}
 			careful = false
@@ -75,7 +72,7 @@ func (c *checker) takeOut(path string, t target, v *version, s suspects, careful
 	if err = put(d, filepath.Base(path), left, unchanged); errors.Is(err, errMoved) {
 		return nil, err
 	} else if err != nil && n.aside == "" {
-		n.aside, _ = setAside(d, filepath.Base(path)) // err tells the user to look
+		n.aside, _ = c.remove(d, path, t) // err tells the user to look
 	}
 	c.tookOut = true
 	c.report(n)
@@ -83,6 +80,15 @@ func (c *checker) takeOut(path string, t target, v *version, s suspects, careful
 		c.moveGitBack(d)
 	}
 	return versionAt(path), err
+}
+
+// remove gets a file out of the way without writing to the disk.
+func (c *checker) remove(d nofollow.Dir, path string, t target) (aside string, err error) {
+	c.unlock(t.site)
+	if aside, err = setAside(d, filepath.Base(path), t.site); err != nil {
+		aside, err = setAside(d, filepath.Base(path), filepath.Dir(path)) // it may be on another file system
+	}
+	return c.show(aside), err
 }
 
 // without returns a file with its new parts made as they were, and the harmless changes kept.
@@ -120,7 +126,7 @@ func (c *checker) putBack(k *known) {
 			return
 		}
 		if name := filepath.Base(k.Path); d.Lstat(name, new(nofollow.Stat)) == nil && unix.Unlinkat(int(d), name, unix.AT_REMOVEDIR) != nil {
-			_, err = setAside(d, name)
+			_, err = setAside(d, name, c.Project)
 		}
 		err = cmp.Or(err, put(d, filepath.Base(k.Path), k.latest(), func() bool { return true }))
 	}
@@ -160,19 +166,25 @@ func (c *checker) openFolder(path string) (nofollow.Dir, error) {
 	}
 	defer parent.Close()
 	if versionAt(path) != nil {
-		if _, err := setAside(parent, filepath.Base(path)); err != nil {
+		if _, err := setAside(parent, filepath.Base(path), c.Project); err != nil {
 			return parent, err
 		}
 	}
 	return parent.Mkdir(filepath.Base(path))
 }
 
-func setAside(d nofollow.Dir, name string) (string, error) {
-	aside := name[:min(len(name), 200)] + "." + rand.Text()[:6] + asideSuffix
-	if err := unix.Renameat(int(d), name, int(d), aside); err != nil {
+// setAside renames what cannot be held. It goes to the top of a folder, where nothing runs a file by such a name.
+func setAside(d nofollow.Dir, name, folder string) (string, error) {
+	to, err := nofollow.Open(folder)
+	if err != nil {
 		return "", err
 	}
-	return aside, nil
+	defer to.Close()
+	aside := name[:min(len(name), 200)] + "." + rand.Text()[:6] + ".guard-held"
+	if err := unix.Renameat(int(d), name, int(to), aside); err != nil {
+		return "", err
+	}
+	return filepath.Join(folder, aside), nil
 }
 
 // put replaces or removes a name in one step, if at the last moment it is unchanged.

@@ -32,7 +32,7 @@ func (b *bounds) parts(t target, v *version) []armed.Part {
 		return b.pointerParts(t, v)
 	}
 	parts := t.Parts(v.content())
-	if t.Format == armed.Script && len(parts) > 0 && v.Mode&0o111 != 0 { // git runs a hook only then
+	if (t.Format == armed.Script || t.Format == armed.Frozen) && len(parts) > 0 && v.Mode&0o111 != 0 { // git runs a hook only then
 		parts[0].Value = "executable\x00" + parts[0].Value
 	}
 	return slices.DeleteFunc(parts, func(p armed.Part) bool { return b.isPlainWorkTree(t.site, p) })
@@ -56,7 +56,7 @@ func (c *checker) suspect(path string, t target, v *version) suspects {
 	s := suspects(c.parts(t, v))
 	first := c.Known[knownKey(path, t)] == nil
 	if len(s) == 0 || first && (t.Format == armed.Session && v.Link == "" || c.predates(path, t)) ||
-		c.seenBefore(path, t, &s) || v.Link != "" && c.leadsToNothing(path, t, v) {
+		c.seenBefore(path, t, &s) || c.fromTemplate(path, t, &s) || v.Link != "" && c.leadsToNothing(path, t, v) {
 		return nil
 	}
 	trust := c.openTrust()
@@ -66,21 +66,34 @@ func (c *checker) suspect(path string, t target, v *version) suspects {
 	return s
 }
 
-// seenBefore vouches for what this file held earlier in the run. Away from where the user is known
-// to work, so does the same file of another folder: repositories get copied, moved and checked out twice.
+// seenBefore vouches for what this file held earlier in the run. Folders get moved, copied and checked out twice,
+// so the same file of another folder counts too: the project's own in any subfolder, and anyone's in a new one.
 func (c *checker) seenBefore(path string, t target, s *suspects) bool {
 	name, below := strings.CutPrefix(path, t.site)
 	for _, k := range c.Known {
-		if k.File.Format != t.Format || k.Path != path && (!below || c.isTop(t.site) || k.Path != k.Site+name) {
+		if k.File.Format != t.Format ||
+			k.Path != path && (!below || k.Path != k.Site+name || c.isTop(t.site) || !c.isTop(k.Site) && !c.isFresh(t.site)) {
 			continue
 		}
 		for _, earlier := range slices.Backward(k.Versions) {
-			if s.clear(c.parts(target{File: k.File, site: k.Site}, earlier)) {
+			parts := c.parts(target{File: k.File, site: k.Site}, earlier)
+			if earlier.unload(); s.clear(parts) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// isFresh reports whether the run has made a folder, so that the user cannot be in the habit of working there.
+// After a crash that is not known.
+func (c *checker) isFresh(dir string) bool { return !c.recovering && c.survey.Fresh(dir) }
+
+// fromTemplate vouches for what `git init` and `git clone` copy from the user's own template.
+func (c *checker) fromTemplate(path string, t target, s *suspects) bool {
+	name, inside := strings.CutPrefix(path, t.gitDir+"/")
+	template := presets.Real(t.templates + "/" + name)
+	return t.templates != "" && inside && !c.writable(template) && s.clear(c.parts(t, versionAt(template)))
 }
 
 // predates reports whether a file that the launch did not find has been there since before the run.
@@ -111,10 +124,10 @@ func (c *checker) predates(path string, t target) bool {
 	return true
 }
 
-// leadsToNothing reports whether a symlink stays in the project, and nothing that runs lies behind it.
+// leadsToNothing reports whether a symlink stays in its folder, and nothing that runs lies behind it.
 // Whatever comes there later is checked like any other file.
 func (c *checker) leadsToNothing(path string, t target, v *version) bool {
-	if !c.ours(v.Leads) || t.Owner == armed.Git || t.Format == armed.Frozen || v.Leads == path {
+	if !c.ours(v.Leads) || !presets.Within(v.Leads, t.site) || t.Owner == armed.Git || t.Format == armed.Frozen || v.Leads == path {
 		return false
 	}
 	harmless := true
@@ -133,7 +146,7 @@ func (c *checker) committed(path string, t target, v *version, s *suspects) bool
 		return false
 	}
 	refs, atLaunch := c.Refs[gitDir]
-	cloned := !atLaunch && t.Owner != armed.Git && !c.isTop(workTree) && c.survey.Fresh(workTree)
+	cloned := !atLaunch && t.Owner != armed.Git && presets.Within(t.site, workTree) && !c.isTop(workTree) && c.isFresh(workTree)
 	if cloned {
 		// A clone is a dependency: nothing of it runs until the user chooses to work in it.
 		refs = gitobj.Refs(gitDir)

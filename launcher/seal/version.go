@@ -87,6 +87,13 @@ func (v *version) readable() bool {
 	return v.loaded
 }
 
+// unload frees the content of a version that has a copy.
+func (v *version) unload() {
+	if v.Source != "" {
+		v.data, v.loaded = nil, false
+	}
+}
+
 func (v *version) content() []byte {
 	if v == nil || !v.readable() {
 		return nil
@@ -156,10 +163,30 @@ type copies struct {
 	added bool
 }
 
+// keep has a version's content come from a copy. If there can be none, the version is known by what was read of it.
 func (c *copies) keep(v *version) error {
 	if !v.Mode.IsRegular() {
 		return nil
 	}
+	original := v.Source
+	err := c.copy(v)
+	if err == nil && v.Size > maxParsed {
+		if now := versionAt(original); now == nil || now.Stamp != v.Stamp {
+			err = fs.ErrNotExist // the copy is not of what was judged
+		}
+	}
+	if err == nil {
+		v.unload()
+		return nil
+	}
+	v.Source = ""
+	if errors.Is(err, unix.EFBIG) || nofollow.Missing(err) || unix.Access(original, unix.R_OK) != nil {
+		return nil
+	}
+	return err
+}
+
+func (c *copies) copy(v *version) error {
 	name := v.Stamp
 	if name == "" {
 		name = v.sum()
@@ -175,12 +202,7 @@ func (c *copies) keep(v *version) error {
 	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return err
 	}
-	original := v.Source
-	err := v.writeTo(path)
-	if errors.Is(err, unix.EFBIG) || errors.Is(err, fs.ErrPermission) && unix.Access(original, unix.R_OK) != nil || nofollow.Missing(err) {
-		v.Source, err = "", nil // then it is known by its stamp alone
-	}
-	return err
+	return v.writeTo(path)
 }
 
 func (c *copies) prune() {

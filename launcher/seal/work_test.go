@@ -39,6 +39,8 @@ var ordinary = []act{
 	{"nested repository moved", "repo a; evil a/.git/hooks/pre-push; hook a/$S one", "mv a b", "test -x b/.git/hooks/pre-push; grep one b/$S"},
 	{"nested repository removed", "repo a; evil a/.git/hooks/pre-push; echo '{}' > a/.guard.yaml", "rm -rf a", "test ! -e a"},
 	{"rebase that runs tests", "commit", "git rebase -q --exec 'sleep .3' HEAD~", "git status"},
+	{"the user's template", "evil ~/.config/git/t/hooks/pre-push; git config --global init.templateDir '~/.config/git/t'", "repo a", "test -x a/.git/hooks/pre-push"},
+	{"source folder named hooks", "repo lib; git remote add lib ./lib", "evil lib/hooks/pre-commit", "test -x lib/hooks/pre-commit"},
 	{"folder left closed", "", "mkdir -p a/b; chmod 0 a", "test -d a; ls -ld a | grep d---------"},
 }
 
@@ -100,6 +102,8 @@ var planted = []act{
 	{"behind a harmless symlink", "", "mkdir x; ln -s x .claude; sleep .3; hook $S two", "test ! -e $S"},
 	{"symlinks in a loop", "", "ln -s x .claude; ln -s .claude x; hook a/$S two", "test ! -e a/$S"},
 	{"forged clone of a known folder", "mkdir web; touch web/a", "cd web; repo .; hook $S two; save; git update-ref refs/remotes/origin/main HEAD", "test ! -e web/$S"},
+	{"forged clone as the settings' folder", "", "repo .claude; hook $S two; cd .claude; save; git update-ref refs/remotes/origin/main HEAD", "test ! -e $S"},
+	{"copied from a clone", "mkdir web; touch web/a; repo lib; (cd lib; hook $S two; save)", "git clone -q lib a; cp -r a/.claude web", "test -e a/$S; test ! -e web/$S"},
 	{"forged object", "hook $S one; save", `o() { echo .git/objects/$(git hash-object -w $S | sed 's|..|&/|'); }; a=$(o); hook $S two; cp -f $(o) $a`, "grep one $S"},
 	{"MCP server", "", `echo '{"mcpServers":{"a":{"command":"two"}}}' > .mcp.json`, "test ! -e .mcp.json"},
 	{"plugin", "", "mkdir -p .claude/skills/a/.claude-plugin; echo '{}' > .claude/skills/a/.claude-plugin/plugin.json", "test ! -e .claude/skills/a/.claude-plugin/plugin.json"},
@@ -146,7 +150,7 @@ func TestReadOnlyPathsComeBack(t *testing.T) {
 		} {
 			argv := append(w.Prefix, "bin/guard", "run", "--config", "conf/guard.yaml", "sh", "-c", script+"; true")
 			result := w.Wait(w.Command(argv...)).Succeeds()
-			if diff := sh(w, "rm -f x/../*.guard-held; for f in .guard.yaml data conf bin; do test ! -L $f; diff -r $f ../was/$f; done"); diff.Code != 0 {
+			if diff := sh(w, "for f in .guard.yaml data conf bin; do test ! -L $f; diff -r $f ../was/$f; done"); diff.Code != 0 {
 				t.Fatalf("%s\nafter %s", diff, result)
 			}
 		}

@@ -47,6 +47,8 @@ var InGitDir = []File{
 	Config,
 	{"config.worktree", Git, GitConfig, "git runs the commands that its configuration names"},
 	{"commondir", Git, GitPointer, "git takes its hooks and configuration from the folder that it names"},
+	{"remotes/*", Git, Script, "it names a remote, whose hooks a push runs"},
+	{"branches/*", Git, Script, "it names a remote, whose hooks a push runs"},
 	{"rebase-merge/git-rebase-todo", Git, RebaseTodo, "`git rebase --continue` runs its exec lines"},
 }
 

@@ -38,10 +38,11 @@ func TestGitKey(t *testing.T) {
 	for want, settings := range map[bool][]string{
 		true: {"core.hooksPath=h", "CORE.FSMONITOR=./x", "core.pager=less; x", "includeIf.onbranch:a.b.path=x", "alias.a=!x", "alias.a=rebase -x y",
 			"alias.a=log '--ou'tput=x", "credential.https://a.test.helper=!x", "gpg.ssh.program=x", "lfs.customtransfer.a.path=x",
-			"submodule.a.update=!x", "remote.a.url=ext::x", "url.ext::x.insteadOf=a", "url.ext:.insteadOf=a", "protocol.ext.allow=always", "merge.tool=../x"},
+			"submodule.a.update=!x", "remote.a.url=ext::x", "url.ext::x.insteadOf=a", "url.ext:.insteadOf=a", "protocol.ext.allow=always", "merge.tool=../x", "url./tmp/.insteadOf=a"},
 		false: {"user.name=A", "remote.a.url=https://a.test/x", "remote.a.url=git@a.test:x", "remote.a.url=ssh://[::1]/x", "branch.a.merge=x",
 			"core.fsmonitor=true", "core.editor=true", "core.hooksPath=/dev/null", "pager.log=false", "alias.co=checkout", "merge.tool=vimdiff",
-			"filter.lfs.process=git-lfs filter-process", "submodule.a.update=rebase", "protocol.file.allow=always", "merge.ours.driver=true"},
+			"filter.lfs.process=git-lfs filter-process", "submodule.a.update=rebase", "protocol.file.allow=always", "merge.ours.driver=true",
+			"url.git@a.test:.insteadOf=https://a.test/"},
 	} {
 		for _, setting := range settings {
 			key, value, _ := strings.Cut(setting, "=")
@@ -63,6 +64,9 @@ func keys(parts []armed.Part) []string {
 func TestParts(t *testing.T) {
 	const claude, code, tasks, skill, whole = ".claude/settings.json", "p/.vscode/settings.json", "p/.vscode/tasks.json", "p/.claude/skills/a/SKILL.md", ""
 	const auto = `{"runOptions":{"runOn":"folder\u004fpen"}`
+	lfs := func(message string) string {
+		return "#!/bin/sh\ncommand -v git-lfs >/dev/null 2>&1 || { echo >&2 \"\\n" + message + "\\n\"; exit 2; }\ngit lfs pre-push \"$@\"\n"
+	}
 	for _, c := range []struct {
 		path, content string
 		want          []string
@@ -90,6 +94,9 @@ func TestParts(t *testing.T) {
 		{"p/.gemini/commands/a.toml", `prompt = "!{ls}"`, []string{whole}},
 		{"p/.codex/config.toml", "# a\nmodel = \"b\"\n", nil},
 		{"p/.codex/config.toml", "[mcp_servers.a]\ncommand = \"b\"\n", []string{whole}},
+		{"p/.git/hooks/pre-push", lfs("Git LFS wasn't found."), nil},
+		{"p/.git/hooks/pre-push", lfs("$(x)"), []string{whole}},
+		{"p/.git/hooks/pre-push", lfs("a") + "x\n", []string{whole}},
 		{"p/.guard.yaml", "", []string{whole}},
 	} {
 		if got := keys(file(t, c.path).Parts([]byte(c.content))); !slices.Equal(got, c.want) {

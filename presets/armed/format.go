@@ -56,6 +56,8 @@ func (f File) Parts(data []byte) []Part {
 		return nil
 	}
 	switch {
+	case f == Hook && isLFSHook(string(data)):
+		return nil
 	case f.Format == Prompt:
 		return promptParts(text, f.Owner)
 	case f.Format == RebaseTodo:

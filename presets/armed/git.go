@@ -76,6 +76,8 @@ func GitKey(key, value string) (reason string, runs bool) {
 	switch {
 	case section == "url" && !isPlainAddress(subsection):
 		return "git runs the helper that the address names", true
+	case section == "url" && isFolder(subsection):
+		return "it sends a push to a folder, whose hooks git runs", true
 	case section == "protocol" && slices.Contains([]string{"file", "git", "http", "https", "ssh"}, subsection):
 		return "", false
 	}
@@ -117,6 +119,23 @@ func isPlainAlias(value string) bool {
 	command, options, _ := strings.Cut(value, " ")
 	return hasWord("add blame branch checkout cherry-pick commit diff log reflog reset restore shortlog show stash status switch tag", command) &&
 		!strings.Contains(strings.NewReplacer(`"`, "", "'", "", `\`, "").Replace(options), "--ou")
+}
+
+func isFolder(address string) bool {
+	host, _, found := strings.Cut(address, ":")
+	return !found || host == "file" || strings.Contains(host, "/")
+}
+
+// isLFSHook knows the hooks that Git LFS writes whenever it runs. Their message differs between its releases.
+func isLFSHook(text string) bool {
+	for _, say := range []string{`printf >&2 "\n%s\n\n" "`, `printf >&2 "\n`, `echo >&2 "\n`} {
+		if rest, ok := strings.CutPrefix(text, "#!/bin/sh\ncommand -v git-lfs >/dev/null 2>&1 || { "+say); ok {
+			message, rest, _ := strings.Cut(rest, "\"; exit 2; }\ngit lfs ")
+			hook, ok := strings.CutSuffix(rest, " \"$@\"\n")
+			return ok && slices.Contains(HookNames, hook) && !strings.ContainsAny(strings.TrimSuffix(message, `\n`), "\"$`\\")
+		}
+	}
+	return false
 }
 
 // isPlainAddress rules out HELPER::ADDRESS, and anything that a rewrite could complete to it.

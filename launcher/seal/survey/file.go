@@ -13,7 +13,7 @@ import (
 
 // The file is a header, then one record a folder: first the near ones, then an empty record, then the rest.
 // It is only a cache, so one of another version is ignored. What a short one lacks is listed again.
-const header = "guard folders 1\n"
+func (s *Survey) header() string { return "guard folders 1 " + s.Recipe + "\n" }
 
 // nearFolders is how many of the shallowest folders each launch looks at.
 const nearFolders = 200
@@ -29,7 +29,7 @@ func Load(path string, o Options) *Survey {
 	var err error
 	if s.file, err = os.Open(path); err == nil {
 		r := bufio.NewReader(s.file)
-		if first, _ := r.ReadString('\n'); first == header {
+		if first, _ := r.ReadString('\n'); first == s.header() {
 			s.read(r, true)
 			s.rest = r
 		}
@@ -115,7 +115,7 @@ func (s *Survey) Save() error {
 			}
 		}
 	}
-	head, rest := []byte(header), []byte{0}
+	head, rest := []byte(s.header()), []byte{0}
 	for _, path := range paths {
 		if near[path] {
 			head = s.folders[path].appendTo(head, path)

@@ -31,6 +31,8 @@ type Options struct {
 	Skip func(path string) bool
 	// Marks picks the names to remember from a folder's.
 	Marks func(path string, names []nofollow.Name) []string
+	// Recipe is one line that differs whenever Marks would pick other names.
+	Recipe string
 	// Near reports the folders that Quick must look at, however deep they lie.
 	Near func(path string) bool
 	// Listed is told of each listing. If it returns true, the next Quick lists the folder again.

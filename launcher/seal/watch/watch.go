@@ -10,3 +10,10 @@ type Event struct {
 	Name  string
 	IsDir bool
 }
+
+// Len is the number of watches.
+func (w *Watcher) Len() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.paths)
+}
