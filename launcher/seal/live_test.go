@@ -92,7 +92,7 @@ func TestHuskyIsHeldOnce(t *testing.T) {
 	const install = `git config core.hooksPath .husky/_; evil .husky/_/pre-commit; echo 'npm test' > .husky/pre-commit`
 	w := newWorld(t)
 	r := start(w, "for i in 1 2 3 4 5 6 7; do "+install+"; while git config core.hooksPath; do sleep .02; done; done", install)
-	w.Guard("approve", "--show", onlyHeld(w).ID).Says("hookspath = .husky/_", "With it, this runs too", "+npm test")
+	w.Guard("approve", "--show", onlyHeld(w).ID).Says("hooksPath = .husky/_", "With it, this runs too", "+npm test")
 	w.Guard("approve", onlyHeld(w).ID).Succeeds()
 	r.next()
 	r.end()
@@ -211,7 +211,6 @@ func TestAgentIsTold(t *testing.T) {
 	w.Write("words", "git config core.hooksPath .husky")
 	api := scripted.Claude(w, scripted.Bash("python3 install.py"), scripted.Bash("true"))
 	w.Guard(scripted.Headless("run")...).Succeeds()
-	t.Log(api.Result(0))
 	requests := api.Requests()
 	if last := fmt.Sprintf("%s", requests[len(requests)-1].Body); !strings.Contains(last, "guard approve "+onlyHeld(w).ID) {
 		t.Error("the model was not told")
