@@ -240,7 +240,7 @@ func printPlan(plan *restore.Plan, restored, removed string, most int) {
 	if len(files) > most {
 		files = append(files[:most], fmt.Sprintf("and %d more files", len(files)-most))
 	}
-	lines := append(files, others...)
+	lines := slices.Concat(files, others)
 	if len(plan.Steps) == 0 {
 		lines = []string{"nothing to restore"}
 	} else if len(lines) == 0 {

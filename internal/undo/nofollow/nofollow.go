@@ -94,7 +94,8 @@ func (d Dir) List() ([]Name, error) {
 			continue
 		} else if err != nil {
 			return nil, err
-		} else if n == 0 {
+		}
+		if n == 0 {
 			break
 		}
 		names = appendNames(names, string(buf[:n]))

@@ -79,15 +79,13 @@ func lstat(dir nofollow.Dir, name string) tree.Entry {
 func (r *Restorer) compare(snap *undo.Snapshot) (all difference, err error) {
 	for _, root := range snap.Roots {
 		dir, err := nofollow.Open(root.Path)
-		if err == nil {
-			defer dir.Close()
-		} else if !errors.Is(err, fs.ErrNotExist) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return all, hint.Errorf("Make it a readable folder again, or move it away.", "cannot restore into %s, which is no longer a plain folder: %w", root.Path, err)
-		} else {
+		} else if err != nil {
 			all.changes = append(all.changes, change{path: root.Path, was: root.Entry()})
 		}
 		d, err := r.compareFolder(dir, root.Path, root.Entry(), snap.Time, false)
-		if err != nil {
+		if dir.Close(); err != nil {
 			return all, err
 		}
 		all.add(d)

@@ -22,6 +22,7 @@ const (
 type index struct {
 	gitfile.Index
 	valid  bool
+	names  tree.Paths
 	byName map[string][]gitfile.IndexEntry
 }
 
@@ -29,7 +30,7 @@ func parseIndex(data string) (x index) {
 	x.Index, x.valid = gitfile.ParseIndex(data)
 	x.byName = make(map[string][]gitfile.IndexEntry, len(x.Entries))
 	for _, e := range x.Entries {
-		x.byName[e.Name] = append(x.byName[e.Name], e)
+		x.names, x.byName[e.Name] = append(x.names, e.Name), append(x.byName[e.Name], e)
 	}
 	return x
 }
@@ -125,7 +126,8 @@ func copyNow(w io.Writer, path string, kind tree.Kind) error {
 func (r *repo) reverted(c change) bool {
 	name := r.name(c.path)
 	if c.was.Kind == tree.Dir {
-		return c.displaced
+		// git removes a folder along with the last tracked file in it, even one that was gone already.
+		return c.displaced || c.missing() && c.was.Size == 0 && r.oldIndex().names.Below(name)
 	}
 	staged, left, stagedNow := r.oldIndex().file(name), r.leftFile(name), r.newIndex().file(name)
 	var none gitobj.File
@@ -152,7 +154,7 @@ func (r *repo) planRemovals() {
 	if !r.direct || !r.sameHead || len(r.snap.Omitted) > 0 {
 		return
 	}
-	names := slices.Concat(slices.Collect(maps.Keys(r.left())), slices.Collect(maps.Keys(r.oldIndex().byName)))
+	names := tree.NewPaths(slices.Collect(maps.Keys(r.left())), r.oldIndex().names)
 	for _, name := range names {
 		path := r.workTree + "/" + name
 		if filepath.Clean(path) != path || r.was(path).Kind == tree.File || r.was(path).Kind == tree.Symlink ||
@@ -202,7 +204,7 @@ func (r *repo) planIndex() {
 	}
 	var merged []gitfile.IndexEntry
 	taken, kept := 0, 0
-	for _, name := range tree.NewPaths(slices.Collect(maps.Keys(old.byName)), slices.Collect(maps.Keys(now.byName))) {
+	for _, name := range tree.NewPaths(old.names, now.names) {
 		entries := now.byName[name]
 		if !slices.EqualFunc(old.byName[name], entries, gitfile.IndexEntry.Same) {
 			if r.restages(name) {

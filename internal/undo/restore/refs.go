@@ -51,10 +51,6 @@ func (r *repo) planRefs() {
 		return
 	}
 	old, now := readRefs(r.common, r.oldText), readRefs(r.common, r.present.text)
-	if path := r.common + "/packed-refs"; r.losing && len(old.packed) > 0 && (!now.valid || r.present.text(path) == "") {
-		r.put(path, nil, Step{Label: "the packed branches and tags", loss: true})
-		now.packed = old.packed
-	}
 	was, is := gitfile.Ref(r.oldText(r.gitDir+"/HEAD")), gitfile.Ref(r.present.text(r.gitDir+"/HEAD"))
 	r.oldHead = commit(was, old.get)
 	moves := r.since(r.gitDir + "/logs/HEAD")
@@ -63,16 +59,8 @@ func (r *repo) planRefs() {
 		r.leftHead = discard[len(discard)-1].New
 	}
 
-	names := maps.Clone(old.packed)
-	r.past.walk("refs", r.was(r.common+"/refs"), func(name string, _ tree.Entry) { names[name] = "" })
-	final := map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		if gitfile.IsRefName(name) && name != stashRef {
-			final[name] = r.planRef(name, old, now, discard, was == "ref: "+name)
-		}
-	}
-	if r.losing && old.get(stashRef) != "" {
-		r.planStash()
+	if r.final == nil {
+		r.planShared(old, now, discard, strings.TrimPrefix(was, "ref: "))
 	}
 
 	settled := len(discard) > 0 && len(discard) == len(moves)
@@ -84,10 +72,28 @@ func (r *repo) planRefs() {
 	case r.reach == whole || r.moved:
 		r.note("HEAD stays at %s. In the snapshot it was at %s.", describe(is), describe(was))
 	}
-	r.sameHead = r.oldHead == commit(is, func(name string) string { return cmp.Or(final[name], now.get(name)) })
-	r.rewound["HEAD"] = settled && r.sameHead && is == was
-	if r.opaque = r.was(r.common+"/reftable").Kind == tree.Dir; r.opaque {
-		r.noteReftable()
+	r.sameHead = r.oldHead == commit(is, func(name string) string { return cmp.Or(r.final[name], now.get(name)) })
+	r.unmoves = settled && r.sameHead && is == was
+}
+
+// planShared decides about the branches, tags and stashes.
+func (r *repo) planShared(old, now refs, discard []gitfile.Move, checkedOut string) {
+	if path := r.common + "/packed-refs"; r.losing && len(old.packed) > 0 && (!now.valid || r.present.text(path) == "") {
+		r.put(path, nil, Step{Label: "the packed branches and tags", loss: true})
+		now.packed = old.packed
+	}
+	r.final = maps.Clone(old.packed)
+	r.past.walk("refs", r.was(r.common+"/refs"), func(name string, _ tree.Entry) { r.final[name] = "" })
+	for _, name := range slices.Sorted(maps.Keys(r.final)) {
+		if gitfile.IsRefName(name) && name != stashRef {
+			r.final[name] = r.planRef(name, old, now, discard, name == checkedOut)
+		}
+	}
+	if r.losing && old.get(stashRef) != "" {
+		r.planStash()
+	}
+	if list := r.common + "/reftable/tables.list"; r.opaque && (r.losing || r.moved) && r.present.text(list) != "" && r.present.text(list) != r.oldText(list) {
+		r.note("Branches and stashes stay as they are: this repository keeps them in the reftable format. `git reflog` and `git fsck --lost-found` find their commits.")
 	}
 }
 
@@ -107,7 +113,7 @@ func (r *repo) planRef(name string, old, now refs, discard []gitfile.Move, check
 	case gone:
 		r.revived = append(r.revived, name)
 	case r.leftBy(discard, name, was, is):
-		r.rewound[name] = true
+		r.rewound = append(r.rewound, name)
 	default:
 		if kept && (r.reach == whole || len(r.scope.Refs) > 0 && r.losing || r.moved && checkedOut || r.snap.Kind == undo.Undo && r.paths.Has(r.common+"/"+name)) {
 			short := strings.SplitN(name, "/", 3)[2]
@@ -220,13 +226,6 @@ func (r *repo) planStash() {
 	}
 	r.put(log, []byte(text.String()), Step{})
 	r.put(ref, []byte(stashes[len(stashes)-1].New+"\n"), Step{Label: "stash (" + strings.Join(messages, "; ") + ")", loss: true})
-}
-
-func (r *repo) noteReftable() {
-	list := r.common + "/reftable/tables.list"
-	if now := r.present.text(list); now != "" && now != r.oldText(list) && (r.losing || r.moved) {
-		r.note("Branches and stashes stay as they are: this repository keeps them in the reftable format. `git reflog` shows where they were.")
-	}
 }
 
 // lacksHead reports whether the commit that was checked out can no longer be read.

@@ -16,39 +16,53 @@ import (
 // repo is one work tree of a snapshot with its git folder: the project's, a submodule's or a linked one.
 type repo struct {
 	*planner
-	workTree, gitDir, common string
+	*shared
+	workTree, gitDir string
 
 	// reverting says that the command put tracked files back here. direct says that it was aimed
 	// at this repository, not at one around it.
 	reverting, direct bool
-	// losing says that branches and stashes that are gone come back.
-	losing bool
 
 	// What planRefs finds out.
 	oldHead  string // the commit then, or ""
 	leftHead string // the commit at which the command left HEAD
 	sameHead bool   // HEAD will be at oldHead once the plan is applied
 	moved    bool   // the command moved HEAD, or reset it in place
-	opaque   bool   // the refs are in a format that is not read
-	revived  []string
-	rewound  map[string]bool
-	liveRefs tree.Paths
+	unmoves  bool   // the plan takes back all of HEAD's moves
 
 	oldIndex, newIndex func() index
 	left, committed    func() files
 }
 
+// shared is what the work trees of one repository have in common.
+type shared struct {
+	common string
+	// losing says that branches and stashes that are gone come back.
+	losing bool
+	// opaque says that the refs are in a format that is not read.
+	opaque bool
+	// final is each ref of the snapshot as the plan leaves it, once that is decided.
+	final            map[string]string
+	revived, rewound []string
+	liveRefs         tree.Paths
+}
+
 // findRepos finds the git folders that lie in the snapshot. A .git file that points elsewhere is only a file.
 func (p *planner) findRepos(dotGits []string) {
+	commons := map[string]*shared{}
 	add := func(workTree, gitDir string) {
 		if p.was(gitDir).Kind != tree.Dir || presets.Within(workTree, gitDir) ||
 			slices.ContainsFunc(p.repos, func(r *repo) bool { return r.gitDir == gitDir || r.workTree == workTree }) {
 			return
 		}
-		r := &repo{planner: p, workTree: workTree, gitDir: gitDir, common: gitfile.CommonDir(gitDir), rewound: map[string]bool{}}
-		if p.was(r.common).Kind != tree.Dir {
-			r.common = gitDir
+		common := gitfile.CommonDir(gitDir)
+		if p.was(common).Kind != tree.Dir {
+			common = gitDir
 		}
+		if commons[common] == nil {
+			commons[common] = &shared{common: common, opaque: p.was(common+"/reftable").Kind == tree.Dir}
+		}
+		r := &repo{planner: p, shared: commons[common], workTree: workTree, gitDir: gitDir}
 		r.oldIndex = sync.OnceValue(func() index { return parseIndex(p.oldText(gitDir + "/index")) })
 		r.newIndex = sync.OnceValue(func() index { return parseIndex(p.present.text(gitDir + "/index")) })
 		r.left = sync.OnceValue(func() files { return r.filesOf(r.leftHead) })
@@ -69,8 +83,12 @@ func (p *planner) findRepos(dotGits []string) {
 		aims := func(path string) bool { return p.repoAt(path) == r }
 		r.direct = slices.ContainsFunc(p.reverts, aims)
 		r.reverting = r.direct || p.reverts.Covers(r.workTree)
-		r.losing = p.reach != touched || p.scope.Unknown || p.paths.Touches(r.common+"/refs") || p.paths.Has(r.common+"/packed-refs") ||
-			slices.ContainsFunc(p.scope.Refs, aims) || p.cleaned(r.gitDir)
+		r.losing = r.losing || p.reach != touched || p.scope.Unknown || p.paths.Touches(r.common+"/refs") || p.paths.Has(r.common+"/packed-refs") ||
+			slices.ContainsFunc(p.scope.Refs, aims) || p.cleaned(r.gitDir) && r.gitDir == r.common
+	}
+	// Of several work trees, the one that the command ran in knows what happened to their branches.
+	if i := slices.IndexFunc(p.repos, func(r *repo) bool { return r.direct }); i > 0 {
+		p.repos[0], p.repos[i] = p.repos[i], p.repos[0]
 	}
 }
 
@@ -127,7 +145,7 @@ func (r *repo) planFile(c change) {
 	name := strings.TrimPrefix(c.path[len(dir):], "/")
 	first, _, _ := strings.Cut(name, "/")
 	gone := func(dir string) bool { return r.present.find(dir+"/HEAD").Kind != tree.File }
-	salvage := c.missing() && (r.salvages(c.path, c.was) || r.cleaned(c.path))
+	salvage := c.missing() && (r.salvages(c.path, c.was) || r.cleaned(c.path) || own && gone(dir) && (r.losing || r.paths.Covers(r.workTree)))
 	step := Step{Path: c.path, Now: c.now, Want: c.was, Git: true}
 
 	var want bool
@@ -154,7 +172,8 @@ func (r *repo) planFile(c change) {
 		want = salvage && r.present.find(dir+"/reftable/tables.list").Kind == tree.None
 	case first == "logs":
 		ref := strings.TrimPrefix(name, "logs/")
-		want = c.was.Kind == tree.File && ref != stashRef && (c.missing() && (salvage || slices.Contains(r.revived, ref)) || own && ref == "HEAD" && r.rewound[ref] || ref != "HEAD" && r.rewound[ref])
+		rewound := own && ref == "HEAD" && r.unmoves || slices.Contains(r.rewound, ref)
+		want = c.was.Kind == tree.File && ref != stashRef && (salvage || rewound || c.missing() && slices.Contains(r.revived, ref))
 		step.minor = true
 	case first == "worktrees" || first == "modules":
 		want = r.wantsOther(c, dir, salvage)

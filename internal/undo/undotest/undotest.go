@@ -24,7 +24,8 @@ func Files(t testing.TB, dir string) string {
 			return nil
 		} else if err != nil {
 			return err
-		} else if e.Name() == ".git" && e.IsDir() {
+		}
+		if e.Name() == ".git" && e.IsDir() {
 			return fs.SkipDir
 		}
 		info, err := e.Info()
