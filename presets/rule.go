@@ -2,7 +2,9 @@ package presets
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Verdict is the hook's answer. A greater one is stricter, and the zero one lets nothing run.
@@ -43,19 +45,38 @@ type Rule struct {
 	Command string   `yaml:"command"`
 	Args    []string `yaml:"args"`
 	Tool    string   `yaml:"tool"`
-	Verdict Verdict  `yaml:"verdict"`
-	Reason  string   `yaml:"reason"`
-	At      Pos      `yaml:"-"`
-	From    string   `yaml:"-"`
+	// Paths narrow a change of a built-in rule to what lies in these folders.
+	Paths   []Path  `yaml:"paths"`
+	Verdict Verdict `yaml:"verdict"`
+	Reason  string  `yaml:"reason"`
+	At      Pos     `yaml:"-"`
+	From    string  `yaml:"-"`
 	// Tighten marks a project's rule, which may only raise a verdict.
 	Tighten bool `yaml:"-"`
 }
 
 func (r *Rule) validate() error {
-	if r.Verdict == 0 || r.ID == "" && r.Command == "" && r.Tool == "" {
-		return errors.New("a rule needs a verdict, and an id, a command or a tool")
+	if words := strings.Fields(r.Command); len(words) > 0 { // "command: git push"
+		r.Command, r.Args = filepath.Base(words[0]), append(words[1:], r.Args...)
 	}
-	return nil
+	switch {
+	case r.Verdict == 0 || r.ID == "" && r.Command == "" && r.Tool == "":
+		return errors.New("a rule needs a verdict, and an id, a command or a tool")
+	case len(r.Args) > 0 && r.Command == "":
+		return errors.New("a rule with args needs a command")
+	case slices.Contains(r.Args, ""):
+		return errors.New("a rule's args must not be empty")
+	case len(r.Paths) > 0 && r.ID == "":
+		return errors.New("a rule with paths needs the id of the built-in rule that it changes")
+	case r.ID == "":
+		return nil
+	}
+	ids := make([]string, len(BuiltinRules))
+	for i, rule := range BuiltinRules {
+		ids[i] = rule.ID
+	}
+	_, err := choose("rule", r.ID, ids...)
+	return err
 }
 
 func (k *RuleKeys) widens() string {
@@ -65,7 +86,16 @@ func (k *RuleKeys) widens() string {
 func (k *RuleKeys) apply(r *resolver, from string) error {
 	for _, rule := range k.Rules {
 		rule.From, rule.Tighten = from, r.tighten
-		r.Rules = append(r.Rules, rule)
+		paths := rule.Paths
+		rule.Paths = nil
+		for _, path := range paths {
+			if f, ok := r.locate(path, from); ok {
+				rule.Paths = append(rule.Paths, Path{Path: f.path})
+			}
+		}
+		if len(paths) == 0 || len(rule.Paths) > 0 { // with its paths dropped, a narrow rule would be a wide one
+			r.Rules = append(r.Rules, rule)
+		}
 	}
 	return nil
 }

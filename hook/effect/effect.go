@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"guard/hook/shell"
+	"guard/internal/undo/scope"
 	"guard/presets/secret"
 )
 
@@ -28,11 +29,8 @@ const (
 	Chmod  // a path whose mode or owner changes
 	Print  // none: Text reaches the conversation
 
-	ResetHard // a folder of the repository
-	Revert    // a path whose tracked files are put back; with Recursive, its whole work tree
-	Clean     // a path whose untracked files go
-	Purge     // a path that git deletes or overwrites, ignored files too
-	DropRef   // a folder whose repository loses a branch, a stash or a worktree
+	Discard   // a folder in which git throws work away; see Loss
+	ResetHard // the same, by `git reset --hard`
 	Push      // none
 	Stage     // a path; Text is "force" if ignored files are staged too
 	StageAll  // none: everything is staged, with no file named
@@ -61,10 +59,11 @@ type Effect struct {
 	Kind      Kind
 	Target    string
 	Text      string
-	Recursive bool     // all below Target is meant too
-	Keeps     bool     // a Write leaves what the file already holds
-	Link      bool     // a Write replaces the name itself, and does not follow a link there
-	Except    []string // patterns that a Stage leaves out
+	Recursive bool        // all below Target is meant too
+	Keeps     bool        // a Write leaves what the file already holds
+	Link      bool        // a Write replaces the name itself, and does not follow a link there
+	Except    []string    // patterns that a Stage leaves out
+	Loss      scope.Scope // what git throws away
 
 	Command *shell.Command
 	// Within are the commands that led to Command, outermost first. It is valid only during the report.

@@ -16,7 +16,6 @@ import (
 	"guard/hook"
 	"guard/internal/hint"
 	"guard/internal/journal"
-	"guard/internal/undo/scope"
 	"guard/internal/wire"
 	"guard/launcher/agent"
 	"guard/launcher/snapshot"
@@ -132,7 +131,7 @@ func (h *Hook) judge(call hook.Call) (reply, error) {
 		result.Verdict = presets.Deny
 		result.Message += " This agent cannot put the question to the user, so show them the whole command and ask them to run it in another terminal."
 	}
-	loss := scope.Scope{Paths: result.Loss.Paths, Unknown: result.Loss.Unknown}
+	loss := result.Loss
 	if result.Verdict == presets.Save || result.Verdict == presets.Ask && !loss.Empty() {
 		saved, err := snapshot.Save(policy, wire.Save{Cause: call.Subject, Scope: loss})
 		if err != nil {

@@ -1,0 +1,214 @@
+package hook
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"guard/hook/shell"
+)
+
+// Call is one tool call, in the same form for every agent.
+type Call struct {
+	Event string // hook_event_name
+	Tool  string // tool_name
+	Dir   string // cwd
+	// Subject is the command, path or URL, for the journal.
+	Subject string
+
+	action action
+	path   string // the file, or the folder that a command runs in
+	text   string // the command, the content, or all that is sent
+	urls   []string
+}
+
+// An action is what a tool does.
+type action uint8
+
+const (
+	other action = iota
+	runs
+	patches
+	reads
+	writes
+	edits
+	fetches
+	tells // its arguments go to a search engine or an MCP server
+	sends // its purpose is to send data out
+)
+
+// Command is a call of the shell tool.
+func Command(dir, text string) Call {
+	return Call{Tool: "Bash", Dir: dir, Subject: text, action: runs, text: text}
+}
+
+// Read is a call of the tool that reads a file.
+func Read(dir, path string) Call {
+	return Call{Tool: "Read", Dir: dir, Subject: path, action: reads, path: path}
+}
+
+// Write is a call of the tool that writes a file, with content that is not known.
+func Write(dir, path string) Call {
+	return Call{Tool: "Write", Dir: dir, Subject: path, action: writes, path: path, text: shell.Output.Text("")}
+}
+
+// Fetch is a call of the tool that reads a web page.
+func Fetch(dir, url string) Call {
+	return Call{Tool: "WebFetch", Dir: dir, Subject: url, action: fetches, urls: []string{url}}
+}
+
+// object is decoded as a map because a struct would match "Command" to "command",
+// and so judge another value than the agent runs.
+type object struct {
+	fields map[string]json.RawMessage
+	err    error
+}
+
+// text returns the first of the keys that is present.
+func (o *object) text(keys ...string) string {
+	for _, key := range keys {
+		if raw, ok := o.fields[key]; ok {
+			var s string
+			if json.Unmarshal(raw, &s) != nil {
+				o.err = cmp.Or(o.err, fmt.Errorf("%q is not a string", key))
+			}
+			return s
+		}
+	}
+	return ""
+}
+
+// need is text for a key without which a call makes no sense.
+func (o *object) need(keys ...string) string {
+	if !slices.ContainsFunc(keys, func(key string) bool { return o.fields[key] != nil && string(o.fields[key]) != "null" }) {
+		o.err = cmp.Or(o.err, fmt.Errorf("%q is missing", keys[0]))
+	}
+	return o.text(keys...)
+}
+
+// command also takes a list of arguments, as some of Codex's tools give.
+func (o *object) command() string {
+	var args []string
+	if raw := o.fields["command"]; bytes.HasPrefix(raw, []byte("[")) && json.Unmarshal(raw, &args) == nil {
+		return shell.Quote(args)
+	}
+	return o.need("command", "cmd")
+}
+
+// strings returns every string in the object, a line each.
+func (o *object) strings() string {
+	var all strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(o.fields)) {
+		for in := json.NewDecoder(bytes.NewReader(o.fields[name])); ; {
+			token, err := in.Token()
+			if err != nil {
+				break
+			} else if s, ok := token.(string); ok {
+				all.WriteString(s + "\n")
+			}
+		}
+	}
+	return all.String()
+}
+
+// Parse reads a hook payload of Claude Code, Codex or Gemini CLI.
+func Parse(payload []byte) (Call, error) {
+	var top, input object
+	if err := json.Unmarshal(bytes.TrimPrefix(payload, []byte("\uFEFF")), &top.fields); err != nil {
+		return Call{}, fmt.Errorf("the hook's payload is not a JSON object: %w", err)
+	}
+	c := Call{Event: top.text("hook_event_name"), Tool: top.need("tool_name"), Dir: top.text("cwd")}
+	if raw := top.fields["tool_input"]; raw != nil && json.Unmarshal(raw, &input.fields) != nil {
+		top.err = errors.New(`"tool_input" is not an object`)
+	}
+	c.read(&input)
+	if err := cmp.Or(top.err, input.err); err != nil {
+		return Call{}, fmt.Errorf("in the hook's payload, %w", err)
+	}
+	c.Subject = cmp.Or(c.Subject, c.path, strings.Join(c.urls, " "), c.Tool)
+	return c, nil
+}
+
+// claudeName is Claude Code's name for a tool of any agent.
+func claudeName(tool string) string {
+	switch tool {
+	case "run_shell_command", "shell", "shell_command", "local_shell", "exec_command":
+		return "Bash"
+	case "read_file", "view_image":
+		return "Read"
+	case "grep_search", "search_file_content":
+		return "Grep"
+	case "write_file":
+		return "Write"
+	case "replace":
+		return "Edit"
+	case "web_fetch":
+		return "WebFetch"
+	case "google_web_search", "web_search":
+		return "WebSearch"
+	}
+	return tool
+}
+
+func (c *Call) read(in *object) {
+	switch claudeName(c.Tool) {
+	case "Bash":
+		c.action, c.text, c.path = runs, in.command(), in.text("dir_path", "workdir")
+		c.Subject = c.text
+	case "Monitor":
+		c.action, c.text = runs, in.text("command")
+		c.Subject = c.text
+	case "PowerShell": // its simple commands read as bash's do, and the hole excuses the rest
+		c.Subject = in.command()
+		c.action, c.text = runs, c.Subject+"\n#"+shell.Item.Text("")
+	case "apply_patch":
+		c.action, c.text = patches, in.need("command", "input", "patch")
+	case "Read":
+		c.action, c.path = reads, in.need("file_path", "path", "absolute_path")
+	case "Grep": // Claude Code prints only names unless asked for content
+		if c.Tool != "Grep" || in.text("output_mode") == "content" {
+			c.action, c.path = reads, cmp.Or(in.text("path", "dir_path"), ".")
+			if glob := in.text("glob", "include", "include_pattern"); glob != "" {
+				c.path += "/" + glob[strings.LastIndexByte(glob, '/')+1:]
+			}
+		}
+	case "Write":
+		c.action, c.path, c.text = writes, in.need("file_path"), in.text("content")
+	case "Edit":
+		c.action, c.path, c.text = edits, in.need("file_path"), in.text("new_string")
+	case "MultiEdit":
+		var list []map[string]json.RawMessage
+		_ = json.Unmarshal(in.fields["edits"], &list) // the tool refuses any other shape
+		var added []string
+		for _, fields := range list {
+			added = append(added, (&object{fields: fields}).text("new_string"))
+		}
+		c.action, c.path, c.text = edits, in.need("file_path"), strings.Join(added, "\n")
+	case "NotebookEdit":
+		c.action, c.path, c.text = edits, in.need("notebook_path"), in.text("new_source")
+	case "WebFetch":
+		if c.action, c.text = fetches, in.text("prompt"); c.Tool == "WebFetch" || in.fields["url"] != nil {
+			c.urls = []string{in.need("url")}
+			break
+		}
+		for word := range strings.FieldsSeq(c.text) { // Gemini CLI finds them in the prompt
+			if i := strings.Index(word, "http"); i >= 0 && strings.Contains(word, "://") {
+				c.urls = append(c.urls, word[i:])
+			}
+		}
+	case "WebSearch":
+		c.action, c.text = tells, in.strings()
+		c.Subject = in.text("query")
+	case "Artifact", "RemoteTrigger", "SendUserFile", "PushNotification":
+		c.action, c.text = sends, in.strings()
+	default:
+		if strings.HasPrefix(c.Tool, "mcp_") {
+			c.action, c.text = tells, in.strings()
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package hook
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/hook/effect"
+	"guard/hook/shell"
+	"guard/internal/undo/gitfile"
+	"guard/internal/undo/ignore"
+	"guard/presets"
+	"guard/presets/secret"
+)
+
+func (h *hearing) discard(e effect.Effect, rule string) {
+	dir := h.locate(e.Target, true)
+	if e.Command.Remote {
+		return
+	}
+	if h.apply(e, finding{rule: rule, path: dir.path, would: "discard git work"}) == presets.Pass {
+		return
+	}
+	loss := e.Loss
+	for _, list := range []*[]string{&loss.Paths, &loss.Reverts, &loss.Cleans, &loss.Refs} {
+		paths := *list
+		*list = nil
+		for _, path := range paths {
+			if p := h.locate(path, false); list == &loss.Paths {
+				h.lose(list, p)
+			} else if p.path == "" {
+				*list = append(*list, machine{h}.WorkTree(h.policy.Project))
+			} else {
+				*list = append(*list, p.path)
+			}
+		}
+	}
+	h.loss.Add(loss)
+}
+
+func (h *hearing) push(e effect.Effect) {
+	f := finding{rule: "git.push", path: h.locate(e.Command.Dir, true).path, would: "push", refused: "unless it is `guard push`, which the preset git-push turns on"}
+	switch h.policy.Pushing() {
+	case presets.Pass:
+		f.reason, f.next = "Pushes go through guard.", "Use `guard push` with the same arguments."
+	case presets.Ask:
+		f.refused, f.next = "unless it is `guard push`", "Use `guard push` with the same arguments, which waits for the user's `guard approve`."
+	}
+	h.apply(e, f)
+}
+
+// stage stops `git add` from taking in a secret file.
+func (h *hearing) stage(e effect.Effect) {
+	p := h.locate(e.Target, false)
+	if e.Command.Remote || p.path != "" && h.isTemp(p.path) {
+		return
+	}
+	top := machine{h}.WorkTree(p.path)
+	found := []string{p.whole()}
+	if isDir, _ := (machine{}).IsDir(p.whole()); isDir {
+		s := secretSearch{hearing: h, top: top, force: e.Text != ""}
+		s.start(p.path)
+		found = append(s.found, slices.DeleteFunc(slices.Clone(h.created), func(path string) bool {
+			return !h.policy.Within(path, p.path) || !s.force && s.rules.Match("", filepath.Base(path), false)
+		})...)
+	}
+	for _, path := range found {
+		left := slices.ContainsFunc(e.Except, func(pattern string) bool { return effect.Wildcard("*"+pattern, path) })
+		if !left && secret.IsFile(shell.Show(path)) && !h.isTracked(top, path) {
+			h.apply(e, finding{rule: "git.add-secret", path: path, would: "stage the secret file " + h.short(path)})
+		}
+	}
+}
+
+// isTracked reports whether a file is in the index already, as a test's fixture may be.
+func (h *hearing) isTracked(top, path string) bool {
+	if h.index == nil {
+		data, _ := os.ReadFile(h.policy.Repo.GitDir + "/index")
+		index, _ := gitfile.ParseIndex(string(data))
+		h.index = &index
+	}
+	name := strings.TrimPrefix(path, top+"/")
+	_, found := slices.BinarySearchFunc(h.index.Entries, name, func(e gitfile.IndexEntry, name string) int { return strings.Compare(e.Name, name) })
+	return found && top == h.policy.Repo.WorkTree
+}
+
+// secretSearch looks for the secret files in a folder that git does not ignore.
+type secretSearch struct {
+	*hearing
+	top   string
+	force bool
+	rules *ignore.Rules // at the top
+	found []string
+}
+
+func (s *secretSearch) start(dir string) {
+	home := s.policy.Dirs.Home
+	global := filepath.Dir(s.policy.Dirs.Config) + "/git/ignore"
+	if entry := s.gitSetting("core.excludesfile"); entry.Value != "" {
+		global = entry.Path(s.top, home)
+	}
+	for _, file := range []string{global, s.policy.Repo.CommonDir + "/info/exclude", s.top + "/.gitignore"} {
+		text, _ := readText(file, 1<<20)
+		s.rules = s.rules.With("", text)
+	}
+	s.rules = s.rules.With("", strings.Join(s.ignored, "\n"))
+	s.walk("", s.rules, dir)
+}
+
+// walk searches the folder at a path from the top, and below it only on the way to and inside target.
+func (s *secretSearch) walk(dir string, rules *ignore.Rules, target string) {
+	const maxEntries = 20_000
+	full := filepath.Join(s.top, dir)
+	entries, _ := os.ReadDir(full)
+	s.listed += len(entries)
+	for _, entry := range entries {
+		if entry.Name() == ".git" && dir != "" { // another repository
+			return
+		} else if entry.Name() == ".gitignore" && dir != "" {
+			text, _ := readText(full+"/.gitignore", 1<<20)
+			rules = rules.With(dir, text)
+		}
+	}
+	var folders []string
+	for _, entry := range entries {
+		name, path := entry.Name(), full+"/"+entry.Name()
+		wanted := entry.IsDir() && name != ".git" && (presets.Within(target, path) || presets.Within(path, target)) ||
+			entry.Type().IsRegular() && presets.Within(path, target) && secret.IsFile(path)
+		switch {
+		case !wanted || !s.force && rules.Match(dir, name, entry.IsDir()):
+		case entry.IsDir():
+			folders = append(folders, filepath.Join(dir, name))
+		default:
+			s.found = append(s.found, path)
+		}
+	}
+	for _, folder := range folders {
+		if s.listed < maxEntries {
+			s.walk(folder, rules, target)
+		}
+	}
+}

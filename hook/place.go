@@ -1,0 +1,88 @@
+package hook
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/hook/shell"
+	"guard/internal/hint"
+	"guard/presets"
+)
+
+// A place is where a path leads, as far as that is known.
+type place struct {
+	path string // clean, with symlinks resolved; empty if nothing is known
+	rest string // what follows path, from the first name with a hole or a glob in it
+}
+
+// whole is the path with its unknown part.
+func (p place) whole() string {
+	if p.rest == "" {
+		return p.path
+	}
+	return strings.TrimSuffix(p.path, "/") + "/" + p.rest
+}
+
+// locate resolves a path. The last symlink is followed only if asked, or if a slash comes after it.
+func (h *hearing) locate(path string, follow bool) place {
+	const maxPath = 16 << 10 // no system call takes a longer one, even with its holes taken out
+	if !strings.HasPrefix(path, "/") || len(path) > maxPath {
+		return place{rest: path}
+	}
+	if !shell.Known(path) {
+		path = filepath.Clean(path)
+	}
+	known, _, _, open := shell.Cut(path)
+	// A project's own path may hold brackets, and so may a file that exists.
+	skip := 0
+	if strings.HasPrefix(known, h.policy.Project) {
+		skip = len(h.policy.Project)
+	}
+	if i := strings.IndexAny(known[skip:], "*?["); i >= 0 && (open || !exists(path)) {
+		known, open = known[:skip+i], true
+	}
+	dir, name := filepath.Split(known)
+	switch {
+	case open:
+		return place{h.real(dir), path[len(dir):]}
+	case name == "" || name == "." || name == "..":
+		return place{path: h.real(path)}
+	}
+	path = filepath.Join(h.real(dir), name)
+	if follow && exists(path) {
+		path = h.real(path)
+	}
+	return place{path: path}
+}
+
+func (h *hearing) real(path string) string {
+	resolved, ok := h.seen[path]
+	if !ok {
+		if h.seen == nil {
+			h.seen = map[string]string{}
+		}
+		resolved = presets.Real(path)
+		h.seen[path] = resolved
+	}
+	return resolved
+}
+
+func (h *hearing) same(a, b string) bool { return len(a) == len(b) && h.policy.Within(a, b) }
+
+// isTemp also counts the temp folders of other systems, unless the user's own files are there.
+func (h *hearing) isTemp(path string) bool {
+	p := h.policy
+	return p.IsTemp(path) || slices.ContainsFunc([]string{"/var/tmp", "/private/tmp", "/private/var/tmp", "/var/folders", "/private/var/folders"}, func(temp string) bool {
+		return p.Within(path, temp) && !p.Within(p.Project, temp) && !p.Within(p.Dirs.Home, temp)
+	})
+}
+
+func cutHome(path string) (rest string, ok bool) {
+	return strings.TrimPrefix(path, "~"), path == "~" || strings.HasPrefix(path, "~/")
+}
+
+// grant words the grant that would make a path writable.
+func (h *hearing) grant(p place) string {
+	return "unless they run `guard allow " + hint.Word(p.path) + "`"
+}
