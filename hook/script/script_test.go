@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -172,6 +173,9 @@ func fuzz(f *testing.F, languages []Language, tables ...[]example) {
 			findings, err := Scan(program(language, source))
 			if err != nil && !errors.Is(err, ErrLimit) {
 				t.Fatal(err)
+			}
+			if !reflect.DeepEqual(*unknown, value{}) || !reflect.DeepEqual(*none, value{unset: true}) {
+				t.Fatal("a shared value was changed")
 			}
 			for _, found := range findings {
 				if found.Host(); found.Line < 1 || found.File == "main" && found.Line > 1+strings.Count(source, "\n") {
