@@ -97,6 +97,9 @@ func certificatesIn(data []byte) (certificates []byte) {
 	}
 }
 
+// Trusted implements run.Web.
+func (p *Proxy) Trusted() []byte { return slices.Concat(p.trust().system, []byte("\n"), p.trust().own) }
+
 // Trust implements run.Web.
 func (p *Proxy) Trust(path string) { p.more = append(p.more, certificatesIn(readBundle(path))...) }
 

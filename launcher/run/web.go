@@ -18,6 +18,8 @@ type Web interface {
 	Bundle() string
 	// Certificate waits for the run's CA, and returns its certificate in DER form.
 	Certificate() ([]byte, error)
+	// Trusted returns the system's and the user's certificates, in PEM form.
+	Trusted() []byte
 	// Trust adds the certificates in a PEM file to those that servers are verified against.
 	Trust(path string)
 
