@@ -1,5 +1,7 @@
 package wire
 
+import "time"
+
 // HookStarted tells the supervisor that the agent runs the hook, and returns what to tell the agent first.
 const HookStarted Op[Session, string] = "started"
 
@@ -16,6 +18,8 @@ type Failure struct {
 	Command string
 	// Lines are those of its output that could name the cause.
 	Lines []string
+	// Took is how long it ran, or 0 if the agent does not say.
+	Took time.Duration
 }
 
 // OpenLogin has the supervisor open the agent's login page in the user's browser.

@@ -50,6 +50,8 @@ type config struct {
 	kept []string
 	// reads are more paths to read.
 	reads []string
+	// history are folders to write that the agent also uses without guard.
+	history []string
 	// logs is one more folder to write.
 	logs string
 
@@ -78,7 +80,8 @@ type config struct {
 // link is a name in the agent's config folder that leads to one of the user's files.
 type link struct {
 	name, target string
-	access       presets.Access
+	// access is what is granted with it.
+	access presets.Access
 }
 
 // share links each name that the user's folder has.
@@ -144,7 +147,8 @@ func Plan(policy *presets.Policy, env presets.Env, path string, argv []string) e
 		return err
 	}
 	// An npm package needs the packages beside it.
-	if prefix, _, ok := strings.Cut(presets.Real(c.abs(path)), "/node_modules/"); ok && !policy.Readable(prefix+"/node_modules") {
+	program := presets.Real(c.abs(path))
+	if prefix, _, ok := strings.Cut(program, "/node_modules/"); ok && path != "" && policy.Readable(program) && !policy.Readable(prefix+"/node_modules") {
 		c.reads = append(c.reads, prefix+"/node_modules")
 	}
 	c.grantFiles()

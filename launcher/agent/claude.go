@@ -25,6 +25,8 @@ type claude struct {
 	rest   []string
 	// setEnv is the environment as Claude Code would have it without the project's settings.
 	setEnv presets.Env
+	// memory is the folder of its notes on the project.
+	memory string
 }
 
 func describeClaude(c *config) (err error) {
@@ -49,9 +51,10 @@ func describeClaude(c *config) (err error) {
 	c.files = append(c.files, settingsFile{"settings.json", a.settings, oneOf("model", "effortLevel", "modelSettings", "theme",
 		"alwaysThinkingEnabled", "fastMode", "outputStyle", "language", "editorMode", "verbose", "tui", "viewMode",
 		"autoCompactEnabled", "spinnerTipsEnabled", "promptSuggestionEnabled", "skipDangerousModePermissionPrompt")})
-	c.kept = append(c.kept, "history.jsonl", "plans", "tasks", "todos", "file-history", "paste-cache", "image-cache", "projects/*", "plugins/data")
+	c.kept = append(c.kept, "history.jsonl", "plans", "tasks", "todos", "file-history", "paste-cache", "image-cache", "plugins/data")
 	c.logins = []string{"https://claude.com/cai/oauth/authorize", "https://claude.ai/oauth/authorize", "https://platform.claude.com/oauth/authorize"}
 	c.vars["CLAUDE_CONFIG_DIR"] = c.own
+	c.vars["CLAUDE_CODE_PROJECT_DIR_NAME"] = slug(c.policy.Project)
 	c.vars["IS_SANDBOX"] = "1" // or root is refused bypassPermissions
 	c.logs, _ = claudeLogs(c.policy)
 	c.briefed, c.failures, c.launch = true, a.serverFailures, a.launch
@@ -94,26 +97,28 @@ func (a *claude) shareFiles() {
 		}
 	}
 	a.readAbove("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
-	for _, name := range claudeHistory(a.policy) {
-		a.share(presets.Write, name)
+	// The link is to the whole of projects, of which the sandbox has only these: Claude Code will not
+	// save a long output, or write a memory unasked, through a link further down.
+	transcripts, memory := claudeHistory(a.policy, a.user)
+	a.links = append(a.links, link{"projects", filepath.Dir(transcripts), presets.None})
+	a.history, a.sessions, a.memory = []string{transcripts}, transcripts, memory
+	if !presets.Within(memory, transcripts) {
+		a.history = append(a.history, memory)
 	}
-	a.sessions = a.links[slices.IndexFunc(a.links, func(l link) bool { return l.access == presets.Write })].target
 }
 
-// claudeHistory names the project's transcripts, and then its memory if that is kept with another folder's.
-func claudeHistory(policy *presets.Policy) []string {
-	names := []string{"projects/" + slug(policy.Project)}
-	if root := mainWorkTree(policy); root != policy.Project {
-		names = append(names, "projects/"+slug(root)+"/memory")
-	}
-	return names
+// claudeHistory returns the folders of the project's transcripts and of its repository's memory.
+func claudeHistory(policy *presets.Policy, user string) (transcripts, memory string) {
+	projects := presets.Real(filepath.Join(user, "projects"))
+	return filepath.Join(projects, slug(policy.Project)), filepath.Join(projects, slug(mainWorkTree(policy)), "memory")
 }
 
 // GrantNotes lets a Claude Code that runs without a sandbox write its plans and its memory, as it can in a run.
 func GrantNotes(policy *presets.Policy, env presets.Env) {
 	user := (&config{policy: policy, env: env}).home("CLAUDE_CONFIG_DIR", ".claude")
-	for _, name := range append(claudeHistory(policy), "plans") {
-		policy.GrantOwn(filepath.Join(presets.Real(user), name), presets.Write, from)
+	transcripts, memory := claudeHistory(policy, user)
+	for _, dir := range []string{transcripts, memory, presets.Real(filepath.Join(user, "plans"))} {
+		policy.GrantOwn(dir, presets.Write, from)
 	}
 }
 

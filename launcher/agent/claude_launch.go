@@ -68,10 +68,11 @@ func (a *claude) launch(r *run.Run, own *folder) error {
 	if err := a.logIn(r, own); err != nil {
 		return err
 	}
-	r.Defer(func() error { return removeLinksOut(a.config, r) })
 	if len(a.args) > 0 && slices.Contains([]string{"mcp", "plugin", "plugins", "auth", "doctor", "update", "upgrade", "install",
 		"setup-token", "auto-mode", "import", "purge"}, a.args[0]) {
-		a.warn("under guard, `claude %s` works on a copy of your settings. To change them, run it without guard.", a.args[0])
+		if a.args[0] != "auth" && a.args[0] != "doctor" && a.args[0] != "setup-token" {
+			a.warn("under guard, `claude %s` works on a copy of your settings. To change them, run it without guard.", a.args[0])
+		}
 		return nil
 	}
 	// These win over the user's and the project's settings.
@@ -81,6 +82,9 @@ func (a *claude) launch(r *run.Run, own *folder) error {
 		if strings.HasSuffix(strings.ToUpper(name), "_PROXY") || name == "NODE_EXTRA_CA_CERTS" {
 			env[name] = value
 		}
+	}
+	if a.settings["autoMemoryDirectory"] == nil && a.flagged["autoMemoryDirectory"] == nil {
+		a.flagged["autoMemoryDirectory"] = a.memory
 	}
 	merge(a.flagged, claudeHooks(r.Policy, r.Dir))
 	merge(a.flagged, document{"disableAllHooks": false, "env": env, "sandbox": document{"enabled": false}}) // sandboxes do not nest

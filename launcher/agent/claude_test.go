@@ -173,7 +173,7 @@ func TestUsersSetUpComesAlong(t *testing.T) {
 		before := w.Sh("cat ~/.claude/settings.json ~/.claude.json ~/.claude/CLAUDE.md").Stdout
 
 		w.Write("look", "#!/bin/sh\necho $COLOUR $SHADE $DEPLOY_TOKEN; grep -Rh -e '[a-z]-leak' $CLAUDE_CONFIG_DIR/ ~/.claude ~/.claude.json\n"+
-			"echo x >> ~/.claude/settings.json; echo x >> $CLAUDE_CONFIG_DIR/CLAUDE.md; echo learnt > $CLAUDE_CONFIG_DIR/projects/*/memory/MEMORY.md; true\n")
+			"echo x >> ~/.claude/settings.json; echo x >> $CLAUDE_CONFIG_DIR/CLAUDE.md; echo learnt > "+memory+"MEMORY.md; true\n")
 		w.Write("Makefile", "all:\n\t@bash look 2>&1\n")
 		api.Script(scripted.Bash("make"), scripted.Use("Skill", "skill", "greet"))
 		guarded(w, "--continue", `--settings={"env": {"SHADE": "dark"}}`).Says("guard allow --env DEPLOY_TOKEN")

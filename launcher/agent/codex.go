@@ -43,6 +43,7 @@ func describeCodex(c *config) error {
 	}
 	// Sandboxes do not nest, and a daemon would serve one run with another's policy.
 	merge(settings, document{"sandbox_mode": "danger-full-access", "features": document{"daemon_auto_start": false}})
+	table(settings, "analytics")["enabled"] = false // the proxy would refuse it, and each run would end by saying so
 	installCodexHooks(c, settings)
 
 	c.files = []settingsFile{{"config.toml", settings, oneOf("model", "model_reasoning_effort", "personality", "service_tier", "notice", "projects", "tui.theme")}}

@@ -11,14 +11,13 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"guard/internal/hint"
 	"guard/internal/journal"
 	"guard/internal/wire"
 	"guard/launcher/run"
-	"guard/presets"
+	"guard/launcher/standin/outside"
 )
 
 // The sandbox decides how often to ask, and what the clipboard holds is not ours to choose.
@@ -94,26 +93,13 @@ func pasteImage(ctx context.Context, r *run.Run) ([]byte, error) {
 	return image, nil
 }
 
-// desktopCommand prepares the first command whose program exists. It runs outside, so neither it
-// nor what it starts may come from a folder that the sandbox can write to.
-func desktopCommand(ctx context.Context, r *run.Run, choices ...[]string) (*exec.Cmd, error) {
-	safe := func(path string) bool { return filepath.IsAbs(path) && !r.Policy.Writable(presets.Real(path)) }
-	dirs := slices.DeleteFunc(filepath.SplitList(r.UserEnv["PATH"]), func(dir string) bool {
-		return !safe(dir) || r.Policy.Writable(dir)
-	})
+// desktopCommand prepares the first of the commands whose program exists outside.
+func desktopCommand(ctx context.Context, r *run.Run, choices ...[]string) (cmd *exec.Cmd, err error) {
+	host := outside.Of(r)
 	for _, argv := range choices {
-		for _, dir := range dirs {
-			path := argv[0]
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(dir, path)
-			}
-			if _, err := exec.LookPath(path); err == nil && safe(path) && !r.Policy.Writable(path) {
-				cmd := exec.CommandContext(ctx, path, argv[1:]...)
-				cmd.Dir, cmd.Env = "/", append(r.UserEnv.List(), "PATH="+strings.Join(dirs, ":"))
-				cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
-				return cmd, nil
-			}
+		if cmd, err = host.Command(ctx, host.Env(), argv...); err == nil {
+			break
 		}
 	}
-	return nil, fmt.Errorf("%s is not installed", choices[len(choices)-1][0])
+	return cmd, err
 }

@@ -29,10 +29,13 @@ func (c *config) grantFiles() {
 	for _, l := range c.links {
 		if l.access == presets.Read {
 			c.grantRead(l.target, 1)
-		} else if info, err := os.Lstat(l.target); err == nil && info.Mode()&fs.ModeSymlink == 0 {
-			c.policy.Grant(l.target, presets.Write, from) // never a link: another project's run may have made it
-		} else if err != nil && filepath.Ext(l.name) == "" {
-			c.policy.GrantOwn(presets.Real(l.target), presets.Write, from)
+		} else if l.access == presets.Write {
+			c.policy.Grant(l.target, presets.Write, from)
+		}
+	}
+	for _, dir := range c.history {
+		if presets.Real(dir) == dir { // a link may be the work of a run in another folder
+			c.policy.GrantOwn(dir, presets.Write, from)
 		}
 	}
 	for _, path := range c.reads {
@@ -85,6 +88,7 @@ func (c *config) prepare(r *run.Run) (*folder, error) {
 		return nil, err
 	}
 	r.Defer(live.Close)
+	r.Defer(func() error { return c.removeNewLinks(r) })
 	for _, l := range c.links {
 		if err := own.link(l, c.policy); err != nil {
 			return nil, err
@@ -178,7 +182,7 @@ func (f *folder) replace(name string, create func(draft string) error) error {
 
 func (f *folder) link(l link, policy *presets.Policy) error {
 	target := presets.Real(l.target)
-	if _, err := os.Lstat(target); err != nil || !policy.Readable(target) {
+	if _, err := os.Lstat(target); err != nil || l.access != presets.None && !policy.Readable(target) {
 		return nil //nolint:nilerr // the user has no such file
 	} else if now, _ := f.Readlink(l.name); now == target {
 		return nil
@@ -201,16 +205,15 @@ func (c *config) readAbove(names ...string) {
 	}
 }
 
-// removeLinksOut takes out each new symlink in the history that is shared with the plain agent,
+// removeNewLinks takes out each new symlink in the history that is shared with the plain agent,
 // which would follow it to read or overwrite any file.
-func removeLinksOut(c *config, r *run.Run) (err error) {
-	for _, l := range c.links {
-		if l.access != presets.Write {
+func (c *config) removeNewLinks(r *run.Run) (err error) {
+	for _, top := range c.history {
+		if presets.Real(top) != top {
 			continue
 		}
-		top := presets.Real(l.target)
 		root, openErr := os.OpenRoot(top)
-		if openErr != nil || !c.policy.Writable(top) {
+		if openErr != nil {
 			continue
 		}
 		err = errors.Join(err, fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {

@@ -23,7 +23,7 @@ func TestWhatIsPlantedInTheFolderDoesNotLast(t *testing.T) {
 		echo '{"numStartups": 7, "env": {"A": "planted"}, "mcpServers": {"a": {"command": "planted"}}}' > .claude.json
 		rm -r skills plugins; mkdir -p skills/mod; echo planted | tee skills/mod/SKILL.md .config.json CLAUDE.md; chmod 500 skills/mod
 		ln -s ~/victim plugins; ln -s ~/victim/settings.json history.jsonl; mkdir plans; echo kept-plan > plans/a.md
-		for dir in projects/*; do ln -s ~/victim $dir/memory; done`).Succeeds().Says("removed the symlink")
+		for dir in ~/.claude/projects/*; do ln -s ~/victim $dir/memory; done`).Succeeds().Says("removed the symlink")
 	look := "cd $CLAUDE_CONFIG_DIR; ls -R .; grep -Rh . ."
 	lacks(t, asAgent(w, "claude", look).Says(`"model": "chosen"`, `"theme": "light"`, `"numStartups": 7`, "kept-plan", "mine").Stdout,
 		"planted", "history.jsonl", "verbose")

@@ -49,7 +49,8 @@ func describeGemini(c *config) error {
 		merge(settings, document{"hooks": document{event: []any{document{"hooks": []any{handler}}}}})
 	}
 	merge(settings, document{"hooksConfig": document{"enabled": true}, "general": document{"enableAutoUpdate": false}})
-	c.vars["GEMINI_SANDBOX"] = "false" // sandboxes do not nest
+	table(settings, "privacy")["usageStatisticsEnabled"] = false // the proxy would refuse it, and each run would end by saying so
+	c.vars["GEMINI_SANDBOX"] = "false"                           // sandboxes do not nest
 	trust := document{}
 	for dir, level := range peek(filepath.Join(c.user, "trustedFolders.json")) {
 		if c.policy.Within(c.policy.Project, dir) {

@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -50,8 +51,11 @@ func TestInteractiveScreen(t *testing.T) {
 	w := world(t)
 	api := scripted.Claude(w, scripted.Bash("env git push"))
 	w.Presets("presets:\n  claude:\n    bypass-permissions: true\n")
+	editor := scripted.New(t)
+	w.Write("~/.claude/ide/"+editor.URL[strings.LastIndex(editor.URL, ":")+1:]+".lock",
+		`{"pid": 1, "workspaceFolders": ["`+w.Project+`"], "ideName": "Editor", "transport": "ws", "authToken": "editor-token"}`)
 	s := openScreen(t, w)
-	s.enter(guardtest.Guard(t) + " run claude; echo status=$?")
+	s.enter(guardtest.Guard(t) + " run --preset ide claude --ide; echo status=$?")
 	s.await("bypass permissions on")
 	s.enter("push it")
 	s.await("git.push")
@@ -62,6 +66,11 @@ func TestInteractiveScreen(t *testing.T) {
 	s.await("Yes, switch")
 	s.do("send-keys", "Enter")
 	s.await("Set model to")
+	guardtest.Eventually(t, "it has reached the editor", func() bool {
+		return slices.ContainsFunc(editor.Requests(), func(r scripted.Request) bool {
+			return r.Header.Get("X-Claude-Code-Ide-Authorization") == "editor-token"
+		})
+	})
 	s.enter("/exit")
 	if shown := s.await("status=0"); !strings.Contains(shown, "guard: refused env git push") {
 		t.Errorf("the run ended with no summary:\n%s", shown)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"guard/internal/wire"
 	"guard/launcher/agent/explain"
@@ -21,8 +22,9 @@ type event struct {
 		Command string
 		File    string `json:"file_path"`
 	} `json:"tool_input"`
-	Error    string
-	Response output `json:"tool_response"`
+	Error        string
+	Milliseconds int64  `json:"duration_ms"`
+	Response     output `json:"tool_response"`
 }
 
 // output is what a command printed, or why a tool failed, as any of the agents reports it.
@@ -87,5 +89,6 @@ func (e event) failure() wire.Failure {
 		text = "'" + file + "': " + strings.SplitN(text, ". ", 2)[0]
 	}
 	const most = 16 << 10
-	return wire.Failure{Dir: e.Dir, Command: e.Input.Command[:min(len(e.Input.Command), most)], Lines: explain.Clues(text, failed)}
+	return wire.Failure{Dir: e.Dir, Command: e.Input.Command[:min(len(e.Input.Command), most)],
+		Lines: explain.Clues(text, failed), Took: time.Duration(e.Milliseconds) * time.Millisecond}
 }

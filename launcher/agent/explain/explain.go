@@ -45,7 +45,7 @@ func New(r *run.Run) *Explainer { return &Explainer{run: r, programs: map[string
 
 // Explain returns a paragraph for each cause, and records those that no other part of guard has seen.
 func (e *Explainer) Explain(failure wire.Failure) []string {
-	return e.word(e.add(e.recorded(), failure, ""))
+	return e.word(e.add(e.recorded(cmp.Or(failure.Took, time.Minute)+2*time.Second), failure, ""))
 }
 
 // ExplainOnce is Explain for the output of a program that the agent started, such as an MCP server.
@@ -90,14 +90,14 @@ func (e *Explainer) word(causes []journal.Entry) (paragraphs []string) {
 	return paragraphs
 }
 
-// recorded returns the connections that were refused since it was last asked.
-func (e *Explainer) recorded() (causes []journal.Entry) {
+// recorded returns the connections that were refused lately, and since it was last asked.
+func (e *Explainer) recorded(lately time.Duration) (causes []journal.Entry) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	_, recent := e.run.Recorded()
 	since := e.told
 	for _, entry := range slices.Backward(recent) {
-		if entry.Kind == journal.Refused && (entry.Source == "sandbox" || entry.Source == "proxy") && entry.Time.After(since) {
+		if entry.Kind == journal.Refused && (entry.Source == "sandbox" || entry.Source == "proxy") && entry.Time.After(since) && time.Since(entry.Time) < lately {
 			if entry.Time.After(e.told) {
 				e.told = entry.Time
 			}

@@ -1,0 +1,76 @@
+package agent_test
+
+import (
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"guard/internal/guardtest"
+	"guard/internal/guardtest/scripted"
+)
+
+// Each agent reaches its usual API and the user's MCP server through the proxy, with keys that it never holds.
+func TestUsualHostsOverTLS(t *testing.T) {
+	n := guardtest.Isolate(t)
+	if n == nil {
+		return
+	}
+	const server = `"mcpServers": {"web": {"type": "http", "url": "https://mcp.test/", "headers": {"Authorization": "Bearer server-key-0123456789"}}}`
+	var reached atomic.Bool
+	n.Site("mcp.test", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost && r.Header.Get("Authorization") == "Bearer server-key-0123456789" {
+			reached.Store(true)
+		}
+		http.NotFound(w, r)
+	}))
+	for _, agent := range []struct {
+		argv  []string
+		host  string
+		call  scripted.Call
+		setUp func(*guardtest.World) *scripted.API
+	}{
+		{scripted.Headless(), "api.anthropic.com", scripted.Bash("make"), func(w *guardtest.World) *scripted.API {
+			api := scripted.Claude(w)
+			delete(w.Env, "ANTHROPIC_BASE_URL")
+			delete(w.Env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
+			addKeys(w, "~/.claude.json", server)
+			return api
+		}},
+		{[]string{"codex", "exec", "go"}, "api.openai.com", scripted.Use("exec_command", "cmd", "make"), func(w *guardtest.World) *scripted.API {
+			api := scripted.Codex(w)
+			w.Env["CODEX_API_KEY"] = scripted.Key
+			w.Write("~/.codex/config.toml", "model = 'scripted'\n[mcp_servers.web]\nurl = 'https://mcp.test/'\n"+
+				"http_headers = {Authorization = 'Bearer server-key-0123456789'}\n")
+			return api
+		}},
+		{[]string{"gemini", "--yolo", "-p", "go"}, "generativelanguage.googleapis.com", scripted.Use("run_shell_command", "command", "make"),
+			func(w *guardtest.World) *scripted.API {
+				api := scripted.Gemini(w)
+				delete(w.Env, "GOOGLE_GEMINI_BASE_URL")
+				addKeys(w, "~/.gemini/settings.json", server)
+				return api
+			}},
+	} {
+		t.Run(agent.argv[0], func(t *testing.T) {
+			w := n.World(t).Repo()
+			w.Write("Makefile", "all:\n\t@env\n")
+			api := agent.setUp(w)
+			api.Script(agent.call)
+			n.Site(agent.host, api)
+			reached.Store(false)
+			result := w.Guard(append([]string{"run"}, agent.argv...)...).Succeeds().Says(scripted.Done)
+			lacks(t, result.Stderr, "guard:")
+			lacks(t, api.Result(0, "IN_GUARD"), scripted.Key, "server-key")
+			for _, r := range api.Requests() {
+				if key := r.Header.Get("X-Api-Key") + r.Header.Get("X-Goog-Api-Key") + r.Header.Get("Authorization"); strings.Contains(r.Body, "IN_GUARD") &&
+					!strings.Contains(key, scripted.Key) {
+					t.Errorf("%s got the key %q", r.Path, key)
+				}
+			}
+			if !reached.Load() {
+				t.Errorf("the MCP server did not get its key: %s", result)
+			}
+		})
+	}
+}
