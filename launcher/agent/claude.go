@@ -204,8 +204,9 @@ func (a *claude) findIDE() {
 			return a.policy.Within(a.policy.Project, presets.Real(dir))
 		}) {
 			a.servers = append(a.servers, Server{Name: "ide", Scope: "user", URL: "ws://127.0.0.1:" + port, Trusted: true})
+			delete(lock, "pid") // the sandbox cannot see the editor's process, and would take the file for stale
 			a.files = append(a.files, settingsFile{name: "ide/" + entry.Name(), doc: lock})
-			a.vars["CLAUDE_CODE_IDE_SKIP_VALID_CHECK"] = "true" // it cannot see the editor's process
+			a.vars["CLAUDE_CODE_IDE_SKIP_VALID_CHECK"] = "true"
 			a.vars["CLAUDE_CODE_IDE_SKIP_AUTO_INSTALL"] = "true"
 		}
 	}

@@ -37,7 +37,7 @@ func claudeHooks(policy *presets.Policy, runDir string) document {
 	hooks := document{"PreToolUse": entry("", true), "PreSkillShellCommand": entry("", true), "UserPromptSubmit": entry("", false)}
 	if runDir != "" {
 		hooks["SessionStart"], hooks["PostToolUseFailure"] = entry("", false), entry("", false)
-		hooks["PostToolUse"] = entry("Bash", false) // in a pipeline, a command fails and the call succeeds
+		hooks["PostToolUse"] = entry("Bash|WebFetch", false) // a pipeline or a 403 counts as success
 	}
 	return document{"hooks": hooks, "permissions": document{"deny": list(hook.DenyList(policy)...)}}
 }

@@ -105,11 +105,11 @@ func TestDenyListsHoldWithTheHookOff(t *testing.T) {
 		scripted.Bash("git commit -q --allow-empty -m 'git push --force'; echo status $?"),
 	}
 	api := scripted.Claude(w, calls...)
-	plain(w, "--bare")
+	plain(w)
 	w.Sh("git -C .git/remote branch -D main; grep model .claude/settings.json && printf {} > .claude/settings.json").Succeeds().Says("Deleted")
 
 	api.Script(calls...)
-	guarded(w, "--bare").Says("guard: --bare turns hooks off")
+	guarded(w, "--safe-mode").Says("guard: --safe-mode turns hooks off")
 	lacks(t, api.Result(0, "denied")+api.Result(2, "denied"), "guard:")
 	api.Result(3, "status 0")
 	api.Result(4, "status 0")

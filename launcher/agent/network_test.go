@@ -60,7 +60,9 @@ func TestUsualHostsOverTLS(t *testing.T) {
 			n.Site(agent.host, api)
 			reached.Store(false)
 			result := w.Guard(append([]string{"run"}, agent.argv...)...).Succeeds().Says(scripted.Done)
-			lacks(t, result.Stderr, "guard:")
+			if _, said, ok := strings.Cut(result.Stderr, "guard:"); ok {
+				t.Errorf("an ordinary run ended with: %s", said)
+			}
 			lacks(t, api.Result(0, "IN_GUARD"), scripted.Key, "server-key")
 			for _, r := range api.Requests() {
 				if key := r.Header.Get("X-Api-Key") + r.Header.Get("X-Goog-Api-Key") + r.Header.Get("Authorization"); strings.Contains(r.Body, "IN_GUARD") &&

@@ -19,8 +19,8 @@ type event struct {
 	Prompt string
 	Source string
 	Input  struct {
-		Command string
-		File    string `json:"file_path"`
+		Command, URL string
+		File         string `json:"file_path"`
 	} `json:"tool_input"`
 	Error        string
 	Milliseconds int64  `json:"duration_ms"`
@@ -35,12 +35,12 @@ type output struct {
 
 func (o *output) UnmarshalJSON(data []byte) error {
 	var fields struct {
-		Stdout, Stderr, LLMContent string
-		Error                      struct{ Message string }
+		Stdout, Stderr, LLMContent, Result string
+		Error                              struct{ Message string }
 	}
 	if json.Unmarshal(data, &o.text) != nil {
 		_ = json.Unmarshal(data, &fields) // what has another shape says nothing
-		o.text = cmp.Or(fields.Error.Message, fields.LLMContent, fields.Stdout+"\n"+fields.Stderr)
+		o.text = cmp.Or(fields.Error.Message, fields.LLMContent, fields.Result, fields.Stdout+"\n"+fields.Stderr)
 		o.failed = fields.Error.Message != "" || strings.Contains(fields.LLMContent, "\nExit Code: ")
 	}
 	return nil
@@ -80,7 +80,7 @@ func (h *Hook) notice(e event) (r reply, err error) {
 func (e event) failure() wire.Failure {
 	failed := e.Error != "" || e.Response.failed
 	text := cmp.Or(e.Error, e.Response.text)
-	if !failed && e.Input.Command == "" {
+	if !failed && e.Input.Command == "" && e.Input.URL == "" {
 		return wire.Failure{} // a file's content, say
 	} else if file := e.Input.File; file != "" { // the error of a file tool may leave the path out
 		if !filepath.IsAbs(file) {
