@@ -43,6 +43,8 @@ func describeCodex(c *config) error {
 	}
 	// Sandboxes do not nest, and a daemon would serve one run with another's policy.
 	merge(settings, document{"sandbox_mode": "danger-full-access", "features": document{"daemon_auto_start": false}})
+	// A login shell would reset PATH, and the files that set it again are hidden.
+	merge(settings, document{"allow_login_shell": false, "features": document{"shell_snapshot": false}})
 	table(settings, "analytics")["enabled"] = false // the proxy would refuse it, and each run would end by saying so
 	installCodexHooks(c, settings)
 

@@ -60,10 +60,10 @@ func TestUsualHostsOverTLS(t *testing.T) {
 			n.Site(agent.host, api)
 			reached.Store(false)
 			result := w.Guard(append([]string{"run"}, agent.argv...)...).Succeeds().Says(scripted.Done)
-			if _, said, ok := strings.Cut(result.Stderr, "guard:"); ok {
+			if _, said, ok := strings.Cut("\n"+result.Stderr, "\nguard:"); ok {
 				t.Errorf("an ordinary run ended with: %s", said)
 			}
-			lacks(t, api.Result(0, "IN_GUARD"), scripted.Key, "server-key")
+			lacks(t, api.Result(0, "IN_GUARD", w.Path("~/.local/bin")), scripted.Key, "server-key")
 			for _, r := range api.Requests() {
 				if key := r.Header.Get("X-Api-Key") + r.Header.Get("X-Goog-Api-Key") + r.Header.Get("Authorization"); strings.Contains(r.Body, "IN_GUARD") &&
 					!strings.Contains(key, scripted.Key) {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"guard/internal/hint"
-	"guard/launcher/proxy"
 	"guard/launcher/proxy/swap"
 	"guard/launcher/run"
 	"guard/presets"
@@ -95,7 +94,7 @@ func (c *config) carrySecrets(r *run.Run) {
 			r.Env[s.variable] = r.Env[s.name]
 		case c.policy.LetsIn(s.name):
 			r.Env[s.variable] = s.value
-			proxy.Of(r).Conceal(s.name, s.value)
+			r.Web.Conceal(s.name, s.value)
 		default:
 			c.warn("%s, in %s, is a secret and stays outside. To let it in: guard allow --env %s", s.name, s.owner, hint.Word(s.name))
 		}
@@ -109,12 +108,12 @@ func standIn(r *run.Run, name, value, url string) string {
 	if !ok {
 		return ""
 	} else if !e.tls || e.local || !swap.IsCredential(name) {
-		proxy.Of(r).Conceal(name, value)
+		r.Web.Conceal(name, value)
 		return value
 	}
 	// A scheme such as Bearer stays, and the token alone is what a reply or a URL is checked for.
 	if scheme, token, ok := strings.Cut(value, " "); ok && strings.EqualFold(scheme, "Bearer") {
-		return scheme + " " + proxy.Of(r).Secret(name, token, e.String())
+		return scheme + " " + r.Web.Secret(name, token, e.String())
 	}
-	return proxy.Of(r).Secret(name, value, e.String())
+	return r.Web.Secret(name, value, e.String())
 }

@@ -116,6 +116,8 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	a.requests = append(a.requests, Request{r.URL.Path, r.Header, string(body)})
 	a.mu.Unlock()
 	switch {
+	case r.Header.Get("Upgrade") != "": // Codex then falls back to HTTP at once
+		w.WriteHeader(http.StatusUpgradeRequired)
 	case r.Method != http.MethodPost:
 		http.NotFound(w, r)
 	case strings.HasSuffix(r.URL.Path, "/messages"):
