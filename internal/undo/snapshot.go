@@ -16,6 +16,7 @@ package undo
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,6 +80,11 @@ func (s *Snapshot) Size() (n int64) {
 		n += root.Size
 	}
 	return n
+}
+
+// Lacks reports whether s leaves something out for that reason.
+func (s *Snapshot) Lacks(why scan.Reason) bool {
+	return slices.ContainsFunc(s.Omitted, func(o scan.Omission) bool { return o.Reason == why })
 }
 
 // Gaps says in one line what s lacks, or nothing if it is whole.

@@ -41,7 +41,7 @@ type Request struct {
 	// Limits are DefaultLimits if zero.
 	Limits scan.Limits
 	// Progress, if set, is called now and then while a snapshot takes long.
-	Progress func(names, bytes int64)
+	Progress func(files, bytes int64)
 	// Enter is passed to the scan.
 	Enter func(nofollow.Dir)
 }
@@ -119,7 +119,7 @@ func (s *Store) scan(ctx context.Context, p Project, req Request, snap *Snapshot
 		limits = DefaultLimits()
 	}
 	if limits.Room == nil {
-		limits.Room = sync.OnceValue(s.room)
+		limits.Room = sync.OnceValues(s.room)
 	}
 	scanner := scan.New(ctx, scan.Options{
 		Packs: s.Packs, Verified: time.Unix(0, last.Verified), WorkTree: p.Repo.WorkTree, GitDir: p.Repo.GitDir,
@@ -142,22 +142,23 @@ func (s *Store) scan(ctx context.Context, p Project, req Request, snap *Snapshot
 		}
 	}
 	snap.Omitted = scanner.Omitted()
-	_, bytes := scanner.Progress()
-	return next, bytes > 0, nil
+	files, _ := scanner.Progress()
+	return next, files > 0, nil
 }
 
-// report calls show after half a second and then four times a second, until stop returns.
+// report calls show four times a second, until stop returns.
 func report(show func()) (stop func()) {
+	const every = 250 * time.Millisecond
 	var mu sync.Mutex
 	var timer *time.Timer
 	mu.Lock()
 	defer mu.Unlock()
-	timer = time.AfterFunc(500*time.Millisecond, func() {
+	timer = time.AfterFunc(every, func() {
 		mu.Lock()
 		defer mu.Unlock()
 		if timer != nil {
 			show()
-			timer.Reset(250 * time.Millisecond)
+			timer.Reset(every)
 		}
 	})
 	return func() {
@@ -182,14 +183,13 @@ func (s *Store) standsIn(last head, snap *Snapshot) bool {
 	return unix.Access(filepath.Join(s.dir, recordsDir, recordName(taken, string(last.ID[:]))), unix.F_OK) == nil
 }
 
-// room is the disk's free space, less a reserve that is left for everything else.
-func (s *Store) room() int64 {
+func (s *Store) room() (free, reserve int64) {
 	var fs unix.Statfs_t
 	if err := unix.Statfs(s.dir, &fs); err != nil || fs.Blocks == 0 {
-		return 1 << 62 // a write will tell
+		return 1 << 62, 0 // a write will tell
 	}
 	size := uint64(fs.Bsize)
-	return int64(fs.Bavail*size) - int64(min(fs.Blocks*size/50, 500e6))
+	return int64(fs.Bavail * size), int64(min(fs.Blocks*size/50, 500e6))
 }
 
 const freeSpace = "Ask the user to free some disk space, then try again."

@@ -201,7 +201,7 @@ func TestLimits(t *testing.T) {
 	limits := func(change func(*scan.Limits)) scan.Limits { l := undo.DefaultLimits(); change(&l); return l }
 	smallFile := limits(func(l *scan.Limits) { l.File = 1e6 })
 	smallTotal := limits(func(l *scan.Limits) { l.Added = 1e6 })
-	full := limits(func(l *scan.Limits) { l.Room = func() int64 { return 1e6 } })
+	full := limits(func(l *scan.Limits) { l.Room = func() (int64, int64) { return 2e6, 1e6 } })
 	for _, c := range []struct {
 		limits        scan.Limits
 		scope         scope.Scope

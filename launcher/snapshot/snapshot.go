@@ -6,11 +6,7 @@ package snapshot
 import (
 	"context"
 	"fmt"
-	"os"
-	"slices"
 	"sync"
-
-	"golang.org/x/term"
 
 	"guard/internal/hint"
 	"guard/internal/undo"
@@ -57,8 +53,10 @@ func (k *keeper) first(command string) error {
 	}
 	k.baseline = snap.Roots
 	if gaps := snap.Gaps(); gaps != "" {
-		next := "guard undo cannot bring these back. To end this notice, have .gitignore name them."
-		if slices.ContainsFunc(snap.Omitted, func(o scan.Omission) bool { return o.Reason == scan.TooSlow }) {
+		next := "guard undo cannot bring that back. Name it in .gitignore to end this notice."
+		if snap.Lacks(scan.DiskFull) {
+			next = "Free some disk space: until then guard undo cannot bring that back."
+		} else if snap.Lacks(scan.TooSlow) {
 			next = "guard goes on saving in the background."
 		}
 		k.run.Say("%s. %s", hint.Line(gaps), next)
@@ -82,23 +80,4 @@ func (k *keeper) answer(ctx context.Context, save wire.Save) (wire.Saved, error)
 		k.run.Record(entry(snap))
 	}
 	return wire.Saved{ID: snap.ID, Note: snap.Gaps()}, nil
-}
-
-// progress is one line that a terminal redraws. A log gets one every few seconds.
-type progress struct{ calls int }
-
-func (p *progress) show(names, bytes int64) {
-	line := fmt.Sprintf("guard: taking a snapshot: %d files, %s read", names, undo.Bytes(bytes))
-	if term.IsTerminal(int(os.Stderr.Fd())) {
-		fmt.Fprint(os.Stderr, "\r\x1b[K", line)
-	} else if p.calls%20 == 0 {
-		fmt.Fprintln(os.Stderr, line)
-	}
-	p.calls++
-}
-
-func (p *progress) clear() {
-	if p.calls > 0 && term.IsTerminal(int(os.Stderr.Fd())) {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
-	}
 }

@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -86,13 +85,10 @@ func (k *keeper) timed(ctx context.Context, changes *watch) (behind bool) {
 	if snap == nil {
 		return ctx.Err() != nil
 	}
-	has := func(why scan.Reason) bool {
-		return slices.ContainsFunc(snap.Omitted, func(o scan.Omission) bool { return o.Reason == why })
-	}
-	if has(scan.DiskFull) {
+	if snap.Lacks(scan.DiskFull) {
 		k.run.SayAtExit("the disk is nearly full, so snapshots left out some changes")
 	}
-	return has(scan.TooSlow)
+	return snap.Lacks(scan.TooSlow)
 }
 
 // expire covers other projects too, as one that is never opened again would keep its snapshots for ever.

@@ -20,8 +20,9 @@ type Limits struct {
 	Added int64
 	// Store is the size past which the store takes no more large files, so that ordinary work always fits.
 	Store int64
-	// Room returns how much may still be written to the disk. It is called often, and should remember.
-	Room func() int64
+	// Room returns the disk's free space, and how much of that large files must leave alone.
+	// It is called often, and should remember.
+	Room func() (free, reserve int64)
 }
 
 const (
@@ -90,7 +91,11 @@ func (s *Scanner) admit(size int64, needed, inGit bool) Reason {
 	if !take(used, size, limit) {
 		return TooLarge
 	}
-	if s.budget.needed.Load()+s.budget.other.Load() > s.Limits.Room() {
+	free, reserve := s.Limits.Room()
+	if needed || size <= largeFile {
+		reserve = min(reserve, largeFile) // for the listings
+	}
+	if s.budget.needed.Load()+s.budget.other.Load() > free-reserve {
 		used.Add(-size)
 		return DiskFull
 	}

@@ -44,11 +44,11 @@ type Scanner struct {
 	Options
 	paths, reverts, cleans, repos tree.Paths
 
-	workers        chan struct{}
-	hurry, stopped atomic.Bool
-	seen, bytes    atomic.Int64
-	budget         budget
-	release        func()
+	workers            chan struct{}
+	hurry, stopped     atomic.Bool
+	seen, files, bytes atomic.Int64
+	budget             budget
+	release            func()
 
 	mu      sync.Mutex
 	omitted []Omission
@@ -74,8 +74,8 @@ func New(ctx context.Context, o Options) *Scanner {
 // Close stops the scan's clock.
 func (s *Scanner) Close() { s.release() }
 
-// Progress returns how many names have been looked at and how many bytes read. It may be called at any time.
-func (s *Scanner) Progress() (names, bytes int64) { return s.seen.Load(), s.bytes.Load() }
+// Progress returns how many files and bytes have been read. It may be called at any time.
+func (s *Scanner) Progress() (files, bytes int64) { return s.files.Load(), s.bytes.Load() }
 
 // Folder stores the folder at path. old is its entry in the last snapshot, or
 // zero. The result is zero if the folder is gone.
@@ -138,6 +138,7 @@ func (s *Scanner) entries(dir nofollow.Dir, at *place, names []nofollow.Name, be
 	entries := make([]tree.Entry, len(names))
 	var wg sync.WaitGroup
 	var last []int
+	s.seen.Add(int64(len(names)))
 	rest := before
 	for i, name := range names {
 		for len(rest) > 0 && rest[0].Name < name.Name {
@@ -156,7 +157,6 @@ func (s *Scanner) entries(dir nofollow.Dir, at *place, names []nofollow.Name, be
 			entries[i] = s.entry(dir, at, name, &was)
 		}
 	}
-	s.seen.Add(int64(len(names)))
 	wg.Wait()
 	// git writes an object before the ref that names it, and packs a thing before it removes the loose
 	// one. Reading in the opposite order gives a sound repository even while git is at work.
@@ -284,6 +284,7 @@ func (s *Scanner) file(dir nofollow.Dir, at *place, e tree.Entry, old *tree.Entr
 		opened.Flags, opened.Size = e.Flags, min(opened.Size, 2*e.Size+1<<20) // about what was admitted
 		e, content = opened, io.LimitReader(f, opened.Size)
 	}
+	s.files.Add(1)
 	source := &source{Reader: content, scanner: s}
 	ref, err := s.Packs.PutFrom(source)
 	switch {
