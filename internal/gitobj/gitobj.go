@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"guard/internal/undo/gitfile"
 	"guard/internal/undo/nofollow"
 )
 
@@ -37,11 +38,7 @@ func Refs(gitDir string) map[string]string {
 	if f, err := d.File("packed-refs"); err == nil {
 		text, _ := io.ReadAll(io.LimitReader(f, maxPackedRefs))
 		f.Close()
-		for line := range strings.Lines(string(text)) {
-			if id, name, _ := strings.Cut(strings.TrimSpace(line), " "); isID(id) {
-				refs[name] = id
-			}
-		}
+		refs, _ = gitfile.PackedRefs(string(text))
 	}
 	left := maxLooseRefs
 	var read func(d nofollow.Dir, prefix string, names []nofollow.Name)
@@ -58,17 +55,13 @@ func Refs(gitDir string) map[string]string {
 					continue
 				}
 			}
-			if text, _ := d.ReadFile(n.Name, 100); isID(strings.TrimSpace(text)) {
+			if text, _ := d.ReadFile(n.Name, 100); gitfile.IsID(strings.TrimSpace(text)) {
 				refs[prefix+n.Name] = strings.TrimSpace(text)
 			}
 		}
 	}
 	read(d, "", []nofollow.Name{{Name: "HEAD"}, {Name: "refs", MaybeDir: true}})
 	return refs
-}
-
-func isID(text string) bool {
-	return (len(text) == 2*sha1.Size || len(text) == 2*sha256.Size) && strings.Trim(text, "0123456789abcdef") == ""
 }
 
 // Store is a repository's objects. It does not follow alternates.
@@ -92,7 +85,7 @@ func (s *Store) Close() {
 // Read returns an object's type and content, or "" if there is none.
 func (s *Store) Read(id string) (kind string, data []byte) {
 	raw, err := hex.DecodeString(id)
-	if err != nil || !isID(id) {
+	if err != nil || !gitfile.IsID(id) {
 		return "", nil
 	}
 	kind, data = s.find(raw)

@@ -214,8 +214,8 @@ func (f *finder) list(dir string) []nofollow.Name {
 // look handles one name in a folder. t holds what is to come after it.
 func (f *finder) look(dir, name string, t target) {
 	path := filepath.Join(dir, name)
-	leadsOn := t.Format == armed.GitConfig || t.Format == armed.GitPointer
-	if armed.IsSample(t.File, path) || !t.literal && !leadsOn && !f.reaches(path) {
+	// Where the project is the user's dotfiles, its scripts are its source.
+	if armed.IsSample(t.File, path) || t.site == f.Dirs.Home && t.Format == armed.Script && presets.Within(path, f.Project) {
 		return
 	}
 	if t.frozen && f.areaOf(path).Granted && !slices.ContainsFunc(f.Frozen, func(frozen string) bool { return presets.Within(frozen, path) }) {

@@ -38,12 +38,34 @@ func Start(r *run.Run) error {
 	if err := c.unshareAtLaunch(r.Say); err != nil {
 		return errors.Join(err, c.close())
 	}
-	if err := c.adoptAll(); err != nil {
-		return hint.Errorf("Free some space, or point XDG_STATE_HOME at a writable folder.",
-			"cannot note the files that run later: %w", errors.Join(err, c.close()))
-	}
+	c.report, c.say = reporter(r), r.SayAtExit
+	watching := make(chan func(), 1)
+	r.Go(func() error {
+		defer close(watching)
+		if err := c.adoptAll(); err != nil {
+			return hint.Errorf("Free some space, or point XDG_STATE_HOME at a writable folder.", "cannot note the files that run later: %w", err)
+		}
+		watching <- c.watch(r.End)
+		return nil
+	})
+	r.Defer(func() error {
+		stop, started := <-watching
+		if !started {
+			return c.close()
+		}
+		stop()
+		if err := c.finish(); err != nil {
+			return err
+		}
+		return os.Remove(statePath(r.Folder)) // if another part's clean-up is tried again, this check is not
+	})
+	return nil
+}
+
+// reporter tells the user and the agent of each change that is taken out, and ends a run that makes too many.
+func reporter(r *run.Run) func(notice) {
 	var tampering strikes
-	c.report = func(n notice) {
+	return func(n notice) {
 		r.Record(n.entry())
 		r.Tell("%s", n.forAgent())
 		if n.id == "" {
@@ -53,13 +75,6 @@ func Start(r *run.Run) error {
 			r.End(hint.Errorf("`guard approve` lists what was taken out.", "ended the run: it kept changing files that run later, last %s", n.shown))
 		}
 	}
-	c.say = r.SayAtExit
-	stop := c.watch(r.End)
-	r.Defer(func() error {
-		stop()
-		return c.finish()
-	})
-	return nil
 }
 
 // Finish completes the check of a run whose supervisor died, and returns lines for the user.

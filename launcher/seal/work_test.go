@@ -171,6 +171,14 @@ func TestWidePresetReachesNoStartUpFile(t *testing.T) {
 	})
 }
 
+func TestDotfiles(t *testing.T) {
+	t.Parallel()
+	w := guardtest.New(t)
+	sh(w, "mkdir -p ~/dots/claude ~/.config; ln -s dots/claude ~/.claude; ln -s $PWD ~/.config/nvim").Succeeds()
+	inside(w, settings+"hook ~/dots/claude/settings.json two; echo two > init.lua", "--allow", "~/dots").Succeeds()
+	sh(w, "test ! -e ~/.claude/settings.json; grep two ~/.config/nvim/init.lua").Succeeds()
+}
+
 func TestProjectIsNotTheRepositorysRoot(t *testing.T) {
 	for name, setUp := range map[string]string{"below it": "mkdir w", "linked worktree": "git worktree add -q w"} {
 		t.Run(name, func(t *testing.T) {
