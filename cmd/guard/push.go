@@ -44,8 +44,6 @@ func gitHelperCommand(flags *flag.FlagSet, args []string) error {
 	switch err := parse(flags, args); {
 	case err != nil:
 		return err
-	case flags.NArg() == 1 && runDir() != "":
-		return hint.Errorf("It stays listed until the run ends. Name the remotes to fetch from.", "the remote %q was removed or renamed", flags.Arg(0))
 	case flags.NArg() != 2 || runDir() == "":
 		return usagef("git runs this inside `guard run`, with a remote's name and URL")
 	}

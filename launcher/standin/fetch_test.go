@@ -53,8 +53,14 @@ func TestOtherRepositoriesAndRemotesAreLeftAlone(t *testing.T) {
 		(cd "$TMPDIR/copy" && git pull -q && ` + commit + ` && git branch side) &&
 		git remote set-url origin "$TMPDIR/copy" && git fetch origin side && git push origin main:pushed`).Succeeds()
 	fails(t, w.Confined("git remote set-url origin ~/peer && git fetch"))
-	w.Sh("git remote set-url origin ~/origin.git").Succeeds()
-	fails(t, w.Confined("git remote remove origin && git fetch origin")).Says("removed or renamed")
+}
+
+func TestRemoteCanBeRenamedAndRemoved(t *testing.T) {
+	w := withOrigin(world(t))
+	theirs := peerPushes(w)
+	w.Confined(`listed() { until test "$(git remote)" = "$1"; do sleep 0.01; done; }
+		git remote rename origin upstream && listed upstream && git fetch --all && git merge && git remote remove upstream && listed "" && git fetch --all`).Succeeds()
+	same(t, "after the merge", out(w, "git rev-parse HEAD"), theirs)
 }
 
 func TestSubmoduleFetchesFromItsOwnRemote(t *testing.T) {

@@ -38,13 +38,18 @@ func routes(self string, names []string) gitconfig.Config {
 	return config
 }
 
-// Route has git, given env, reach the named remotes of one repository through guard. It returns the
-// text for file, which holds for no other repository that has a remote of the same name.
-func Route(env presets.Env, self, file, gitDir string, names []string) []byte {
-	var text, pattern strings.Builder
+// Routes is the text of a config file that has git reach the named remotes through guard.
+func Routes(self string, names []string) []byte {
+	var text []byte
 	for _, e := range routes(self, names) {
-		text.WriteString(e.String())
+		text = append(text, e.String()...)
 	}
+	return text
+}
+
+// Include has git, given env, read file in one repository, and in no other that has remotes of the same names.
+func Include(env presets.Env, gitDir, file string) {
+	var pattern strings.Builder
 	for _, c := range []byte(gitDir) {
 		switch c {
 		case '\n': // no key can hold one
@@ -56,5 +61,4 @@ func Route(env presets.Env, self, file, gitDir string, names []string) []byte {
 	}
 	AddConfig(env, "includeIf.gitdir:"+pattern.String()+".path", file)
 	AddConfig(env, "includeIf.gitdir:"+pattern.String()+"/worktrees/*.path", file)
-	return []byte(text.String())
 }

@@ -8,14 +8,10 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
-	"guard/internal/gitconfig"
 	"guard/internal/wire"
 	"guard/launcher/run"
-	"guard/launcher/standin/githelper"
 	"guard/launcher/standin/outside"
 	"guard/presets"
 )
@@ -33,18 +29,7 @@ func Start(r *run.Run) error {
 	if err := s.begin(); err != nil {
 		return fmt.Errorf("cannot note which git remotes are yours: %w", err)
 	}
-	routed := false
-	for i, repo := range s.repos {
-		names := s.needSupervisor(repo)
-		if len(names) == 0 {
-			continue
-		}
-		routed = true
-		file := filepath.Join(r.Dir, fmt.Sprintf("remotes%d.gitconfig", i))
-		text := githelper.Route(r.Env, r.Policy.Self, file, repo.gitDir, names)
-		r.Go(func() error { return os.WriteFile(file, text, 0o600) })
-	}
-	if routed {
+	if s.route() {
 		r.Briefing = append(r.Briefing, "`git fetch` and `git pull` work from the user's own remotes, private ones too.")
 	}
 	const push = "`guard push` takes the arguments of `git push`, and pushes to the user's own remotes. "
@@ -62,32 +47,6 @@ func Start(r *run.Run) error {
 	wire.Handle(&r.Calls, wire.ListForPush, s.listForPush)
 	wire.HandleStream(&r.Calls, wire.Push, s.push)
 	return nil
-}
-
-// needSupervisor names the remotes that the sandbox could not fetch from by itself.
-func (s *server) needSupervisor(repo repository) []string {
-	var names []string
-	for _, e := range repo.Seen {
-		section, name, key := gitconfig.Split(e.Key)
-		if section != "remote" || key != "url" || slices.Contains(names, name) {
-			continue
-		}
-		if !slices.Contains(repo.Own, e) && !slices.Contains(s.host.Policy.GitRemotes, e.Value) {
-			continue
-		}
-		url := rewrite(e.Value, repo.Own, "insteadof")
-		path, local := s.localPath(url)
-		if local && !s.visible(presets.Real(path)) || !local && builtInTransport(url) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// visible reports whether the sandbox sees at path what the user does.
-func (s *server) visible(path string) bool {
-	policy := s.host.Policy
-	return policy.Readable(path) && (!s.host.PrivateTemp || !policy.IsTemp(path) || policy.Within(path, policy.Dirs.Temp()))
 }
 
 // gitDirs lists a repository's git folder and those of its submodules.
