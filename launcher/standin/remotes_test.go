@@ -24,12 +24,14 @@ func TestRemoteFromInsideIsNeverTheUsers(t *testing.T) {
 		"added":         {"git remote add extra ~/other.git", "extra"},
 		"re-pointed":    {"git remote set-url origin ~/other.git", "origin"},
 		"pushurl":       {"git remote set-url --push origin ~/other.git", "origin"},
-		"insteadOf":     {`git config "url.$HOME/other.git.insteadOf" ~/origin.git`, "origin"},
-		"pushInsteadOf": {`git config "url.$HOME/other.git.pushInsteadOf" ~/origin.git`, "origin"},
+		"insteadOf":     {`git config "url.forge:$HOME/other.git.insteadOf" ~/origin.git`, "origin"},
+		"pushInsteadOf": {`git config "url.forge:$HOME/other.git.pushInsteadOf" ~/origin.git`, "origin"},
 		"a path":        {"true", "~/other.git"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := withOther(withOrigin(world(t)))
+			// A stand-in for ssh, since the seal takes out a rewrite to a local path.
+			w.Env["GIT_SSH"], w.Env["GIT_SSH_VARIANT"] = w.Write("~/bin/ssh", "#!/bin/sh\nexec sh -c \"$2\"\n"), "simple"
 			push := "guard push " + c.remote + " main"
 			refused(w, c.change+" && "+push)
 			// The user's own change between runs is theirs, and does not make the rest so.
