@@ -179,7 +179,7 @@ func (r *repo) planFile(c change) {
 		want = r.wantsOther(c, dir, salvage)
 	case isState(first):
 		// A merge or rebase can be taken up again only where it stood.
-		want = own && r.sameHead && (salvage || r.reach == whole || r.moved || r.direct && r.scope.Switches) && (c.missing() || first != "FETCH_HEAD")
+		want = own && r.sameHead && (salvage || r.reach == whole || r.direct && r.reverts.Covers(r.workTree)) && (c.missing() || first != "FETCH_HEAD")
 		step.minor = name != "MERGE_HEAD" && name != "rebase-merge" && name != "rebase-apply"
 		if !step.minor {
 			step.Label = "the merge or rebase in progress"
