@@ -157,7 +157,7 @@ func TestUsersSetUpComesAlong(t *testing.T) {
 		w.Write("~/.claude/CLAUDE.md", "user-memory @MORE.md")
 		w.Write("~/.claude/MORE.md", "imported-memory")
 		w.Write("~/code/CLAUDE.md", "parent-memory")
-		w.Write("~/dotfiles/greet/SKILL.md", "---\nname: greet\ndescription: linked-skill\n---\nOut: !`git push`\n")
+		w.Write("~/dotfiles/greet/SKILL.md", "---\nname: greet\ndescription: linked-skill\n---\nOut: !`env git push`\n")
 		w.Write("~/.claude/on-start.sh", "#!/bin/sh\necho own-hook\n")
 		w.Write("~/.claude/history.jsonl", `{"display": "history-leak"}`+"\n")
 		w.Write("~/.claude/projects/-other/old.jsonl", "transcript-leak")
@@ -244,7 +244,7 @@ func TestRefusalsByTheOSAreExplained(t *testing.T) {
 		api.Result(2, "guard: ", "guard allow --env APP_MODE")
 		port := "guard allow --port " + service[strings.LastIndex(service, ":")+1:]
 		api.Result(3, "guard: ", port)
-		lacks(t, api.Result(4, "No such file"), "guard:")
+		lacks(t, api.Result(4, "No such file"), "refused /no", "refused ~/none", "refused ~/code")
 		if !api.Saw("for the MCP server my.server") {
 			t.Error("the agent was not told why the server failed")
 		}

@@ -18,7 +18,7 @@ type screen struct {
 
 func openScreen(t *testing.T, w *guardtest.World) screen {
 	s := screen{w, guardtest.Tool(t, "tmux")}
-	s.do("new-session", "-d", "-x", "120", "-y", "50", "bash --norc")
+	s.do("new-session", "-d", "-x", "120", "-y", "50", "HISTFILE= bash --norc")
 	t.Cleanup(func() { s.do("kill-server") })
 	return s
 }

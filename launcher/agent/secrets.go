@@ -102,18 +102,22 @@ func (c *config) carrySecrets(r *run.Run) {
 }
 
 // standIn returns what the sandbox gets for a secret that is sent to one URL, in a header or variable of this name.
-// The proxy sees only requests to other machines over TLS, and swaps only a credential's header.
+// The proxy sees only requests to other machines, and swaps only a credential's header.
 func standIn(r *run.Run, name, value, url string) string {
 	e, ok := parseEndpoint(url)
 	if !ok {
 		return ""
-	} else if !e.tls || e.local || !swap.IsCredential(name) {
+	} else if e.local || !swap.IsCredential(name) {
 		r.Web.Conceal(name, value)
 		return value
 	}
+	pattern := e.String()
+	if !e.tls {
+		pattern = "http://" + pattern
+	}
 	// A scheme such as Bearer stays, and the token alone is what a reply or a URL is checked for.
 	if scheme, token, ok := strings.Cut(value, " "); ok && strings.EqualFold(scheme, "Bearer") {
-		return scheme + " " + r.Web.Secret(name, token, e.String())
+		return scheme + " " + r.Web.Secret(name, token, pattern)
 	}
-	return r.Web.Secret(name, value, e.String())
+	return r.Web.Secret(name, value, pattern)
 }

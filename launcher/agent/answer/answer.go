@@ -131,9 +131,8 @@ func (h *Hook) judge(call hook.Call) (reply, error) {
 		result.Verdict = presets.Deny
 		result.Message += " This agent cannot put the question to the user, so show them the whole command and ask them to run it in another terminal."
 	}
-	loss := result.Loss
-	if result.Verdict == presets.Save || result.Verdict == presets.Ask && !loss.Empty() {
-		saved, err := snapshot.Save(policy, wire.Save{Cause: call.Subject, Scope: loss})
+	if result.Verdict == presets.Save || result.Verdict == presets.Ask && !result.Loss.Empty() {
+		saved, err := snapshot.Save(policy, wire.Save{Cause: call.Subject, Scope: result.Loss})
 		if err != nil {
 			result.Verdict, result.Rule = presets.Deny, "snapshot.failed"
 			result.Message = fmt.Sprintf("guard: this would destroy work, and no snapshot of it could be made (snapshot.failed): %v. %s", err,
