@@ -1,9 +1,123 @@
-// Package toolchain gives tools their settings, without the user's tokens.
+// Package toolchain gives tools their settings without the user's tokens, and what the user has already downloaded.
+//
+// It trusts the user's variables, and those of the user's files that no sandbox can write.
+// It trusts nothing in the project or in the project's cache, and follows no link there.
 package toolchain
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"guard/internal/hint"
+	"guard/launcher/proxy"
 	"guard/launcher/run"
+	"guard/launcher/toolchain/scrub"
+	"guard/presets"
 )
 
+// from names this part in the policy.
+const from = "toolchains"
+
+const maxSettings = 1 << 20
+
+type setup struct {
+	*run.Run
+	web      run.Web
+	scrubber *scrub.Scrubber
+	// source names the file or variable that is being scrubbed.
+	source string
+	// copies are what the project's cache is to hold, by their paths in it.
+	copies map[string]content
+}
+
 // Start joins a run.
-func Start(_ *run.Run) error { return nil }
+func Start(r *run.Run) error {
+	s := &setup{Run: r, web: proxy.Of(r), copies: map[string]content{}}
+	s.scrubber = scrub.New(s)
+	s.scrubVariables()
+	s.copySettings()
+	s.copyGitConfig()
+	s.offerGoModules()
+	s.passCredentials()
+	s.listMirrors()
+	s.linkGrantedSettings()
+	if err := errors.Join(place(r.Policy.Dirs, s.copies), s.setUpJava()); err != nil {
+		return hint.Errorf("Free some space, or remove "+hint.Word(r.Policy.Dirs.ProjectCache)+", which holds only caches.", "cannot give tools their settings: %w", err)
+	}
+	s.seedCrates()
+	return keepCache(r)
+}
+
+// dir returns the folder that one of the user's variables names, or else one in home.
+func (s *setup) dir(variable, fallback string) string {
+	if dir := s.UserEnv[variable]; filepath.IsAbs(dir) {
+		return dir
+	}
+	return s.Policy.Dirs.Home + "/" + fallback
+}
+
+func (s *setup) configHome() string { return s.dir("XDG_CONFIG_HOME", ".config") }
+
+func (s *setup) inCache(name string) string { return s.Policy.Dirs.ProjectCache + "/" + name }
+
+// setDefault leaves a variable that the user's presets have let in or set.
+func (s *setup) setDefault(name, value string) { s.Env[name] = cmp.Or(s.Env[name], value) }
+
+// find returns a program on the user's PATH, or "".
+func (s *setup) find(program string) string {
+	for dir := range strings.SplitSeq(s.UserEnv["PATH"], ":") {
+		if path := dir + "/" + program; filepath.IsAbs(dir) && unix.Access(path, unix.X_OK) == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// believes reports whether a path exists, no sandbox can change it, and the user has not hidden it.
+func (s *setup) believes(path string) bool {
+	if unix.Access(path, unix.R_OK) != nil {
+		return false
+	}
+	probe := presets.Policy{Dirs: s.Policy.Dirs, PathPolicy: s.Policy.PathPolicy}
+	probe.Paths, probe.Links = slices.Clip(probe.Paths), slices.Clip(probe.Links)
+	if !probe.Grant(path, presets.Read, from) { // it refuses a link that a sandbox could have planted
+		return false
+	}
+	real := probe.Paths[len(probe.Paths)-1].Path
+	limit, limited := s.Policy.LimitOn(real)
+	return !s.Policy.Writable(real) && (!limited || limit.Access != presets.None || limit.From == "base")
+}
+
+// read returns one of the user's files, if it can be believed.
+func (s *setup) read(path string) (string, bool) {
+	if !s.believes(path) {
+		return "", false
+	}
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return "", false
+	} else if info.Size() > maxSettings {
+		s.leftOut(path, fmt.Errorf("it is larger than %d bytes", maxSettings))
+		return "", false
+	}
+	data, err := os.ReadFile(path)
+	return strings.TrimPrefix(string(data), "\ufeff"), err == nil
+}
+
+func (s *setup) leftOut(path string, cause error) {
+	s.Say("left out %s: %v", s.Policy.Dirs.Short(path), cause)
+}
+
+func (s *setup) expandHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return s.Policy.Dirs.Home + "/" + rest
+	}
+	return path
+}

@@ -1,9 +1,14 @@
 presets:
   toolchains:
     description: Always on. The tools on PATH and their settings, with their caches in a folder of the project's own.
-    read: [~/.gitconfig, ~/.config/git]
-    env: [GOROOT, GOFLAGS, GOTOOLCHAIN, JAVA_HOME, "PYENV_*", "RBENV_*", "RUSTUP_*", "ASDF_*", VIRTUAL_ENV]
+    # What matches a pattern with a * loses its credentials on the way in.
+    env: ["npm_config_*", "NPM_CONFIG_*", "NODE_*", "YARN_*", "COREPACK_*", "BUN_CONFIG_*", "PLAYWRIGHT_*", NVM_DIR, VOLTA_HOME,
+      "PYTHON*", "PYENV_*", "PIP_*", "UV_*", "CONDA_*", VIRTUAL_ENV, "GO*PROXY", "GO*SUMDB", "CGO_*", GOROOT, GOFLAGS, GOTOOLCHAIN,
+      GOPRIVATE, GOINSECURE, GOEXPERIMENT, GOOS, GOARCH, "CARGO_*", "RUST*", "JAVA_*", "MAVEN_*", "GEM_*", "BUNDLE_*", "RBENV_*",
+      "ASDF_*", "MISE_*", CC, CXX, "*FLAGS", "CMAKE_*", CPATH, LIBRARY_PATH, LD_LIBRARY_PATH, PKG_CONFIG_PATH]
     set-env:
-      GOPATH: $GUARD_CACHE/go
+      XDG_CONFIG_HOME: $GUARD_CACHE/config
       npm_config_cache: $GUARD_CACHE/npm
+      GOPATH: $GUARD_CACHE/go
+      GOCACHE: $GUARD_CACHE/go-build
       CARGO_HOME: $GUARD_CACHE/cargo

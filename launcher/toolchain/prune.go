@@ -1,0 +1,85 @@
+package toolchain
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"guard/launcher/run"
+)
+
+const (
+	// unusedFor is how long a project's cache outlives its last run.
+	unusedFor = 30 * 24 * time.Hour
+	// goneFor is the same for a project that is not there, which may be on a disk that is not mounted.
+	goneFor = 24 * time.Hour
+	// pruneAfter keeps pruning clear of a launch, and of short runs.
+	pruneAfter = 5 * time.Second
+	// ownerSuffix marks a file beside a cache, which no sandbox reaches. It names the project, has the time
+	// of its last run, and is locked during one.
+	ownerSuffix = ".project"
+)
+
+// keepCache marks the project's cache as in use, and has the stale caches of others removed while the command runs.
+func keepCache(r *run.Run) error {
+	dirs := r.Policy.Dirs
+	owner, err := unix.Open(dirs.ProjectCache+ownerSuffix, unix.O_WRONLY|unix.O_CREAT|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return &fs.PathError{Op: "open", Path: dirs.ProjectCache + ownerSuffix, Err: err}
+	}
+	_ = unix.Flock(owner, unix.LOCK_SH) // some network file systems have no locks, and then nothing is pruned
+	_, _ = unix.Write(owner, []byte(r.Policy.Project))
+	var ended atomic.Bool
+	timer := time.AfterFunc(pruneAfter, func() { prune(dirs.Cache, time.Now(), ended.Load) })
+	r.Defer(func() error {
+		timer.Stop()
+		ended.Store(true)
+		return unix.Close(owner)
+	})
+	return nil
+}
+
+// prune removes the stale caches. What it leaves half done, the next one finishes.
+func prune(caches string, now time.Time, stop func() bool) {
+	const doomed = ".stale"
+	entries, _ := os.ReadDir(caches) // then there is nothing to remove
+	for _, entry := range entries {
+		path := filepath.Join(caches, entry.Name())
+		if cache, ok := strings.CutSuffix(path, ownerSuffix); ok && retire(cache, cache+doomed, now) {
+			path = cache + doomed
+		}
+		if strings.HasSuffix(path, doomed) {
+			_ = removeTree(path, stop)
+		}
+	}
+}
+
+// retire moves a cache aside if it is stale and no run uses it.
+func retire(cache, aside string, now time.Time) bool {
+	owner, err := os.Open(cache + ownerSuffix)
+	if err != nil {
+		return false
+	}
+	defer owner.Close()
+	if unix.Flock(int(owner.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
+		return false
+	}
+	info, err := owner.Stat()
+	project, _ := os.ReadFile(owner.Name())
+	limit := unusedFor
+	if _, err := os.Lstat(string(project)); errors.Is(err, fs.ErrNotExist) {
+		limit = goneFor
+	}
+	if err != nil || now.Sub(info.ModTime()) < limit {
+		return false
+	} else if err := os.Rename(cache, aside); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	return os.Remove(owner.Name()) == nil
+}

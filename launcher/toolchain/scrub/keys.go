@@ -1,0 +1,80 @@
+package scrub
+
+import (
+	"slices"
+	"strings"
+
+	"guard/presets/secret"
+)
+
+// kind is what a setting is about.
+type kind uint8
+
+const (
+	plain        kind = iota
+	source            // where packages come from
+	credential        // becomes a placeholder
+	certificates      // would displace the run's, so the proxy is told of it instead
+	route             // a proxy, or a client's key: only guard's proxy speaks to servers
+)
+
+// kindOf judges by the key's last words, so that it holds for a variable too.
+func kindOf(key, value string) kind {
+	name := strings.ToLower(strings.NewReplacer("-", "", "_", "", "[]", "").Replace(key[strings.LastIndexByte(key, ':')+1:]))
+	endsIn := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(name, word) })
+	}
+	holds := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
+	}
+	value = unquote(value)
+	_, forHost := bundlerHost(key)
+	switch {
+	case name == "gonoproxy":
+		return plain
+	case name == "goproxy" || name == "gosumdb" || strings.HasPrefix(key, "BUNDLE_MIRROR__"):
+		return source
+	case forHost:
+		return credential
+	case holds("proxy"), endsIn("clientcert", "certfile", "keyfile", "keyfilepath", "certfilepath", "sslcertkey"), name == "key", name == "ca":
+		return route
+	case value == "true" || value == "false" || strings.HasPrefix(value, "cargo:"): // a switch, or a provider's name
+		return plain
+	case endsIn("cafile", "cafilepath", "cainfo", "cert", "cabundle", "sslverify"):
+		return certificates
+	case secret.IsName(key) || endsIn("auth", "authident", "password", "token"):
+		return credential
+	case holds("registry", "index", "mirror", "findlinks", "channel", "sources", "disturl", "distserver", "updateroot", "downloadhost"), name == "url":
+		return source
+	}
+	return plain
+}
+
+// mirrorInKey returns the server that a credential's key names: npm's //host/path:key, or Bundler's BUNDLE_HOST__NAME.
+func mirrorInKey(key string) (Mirror, bool) {
+	if host, ok := bundlerHost(key); ok {
+		return parseMirror("https", host)
+	}
+	_, rest, found := strings.Cut(key, "//")
+	host, _, _ := strings.Cut(rest, "/")
+	if end := strings.Index(host, ":_"); end >= 0 {
+		host = host[:end]
+	}
+	mirror, ok := parseMirror("https", host)
+	return mirror, found && ok
+}
+
+// bundlerHost undoes the way in which Bundler spells a host or a URL as a key.
+func bundlerHost(key string) (string, bool) {
+	rest, ok := strings.CutPrefix(key, "BUNDLE_")
+	first, _, dotted := strings.Cut(rest, "__")
+	if !ok || slices.Contains([]string{"MIRROR", "BUILD", "LOCAL", "GEM", "PATH"}, first) {
+		return "", false
+	}
+	if _, after, isURL := strings.Cut(rest, "://"); isURL {
+		rest, _, _ = strings.Cut(after, "/")
+	} else if !dotted && rest != "LOCALHOST" {
+		return "", false
+	}
+	return strings.ToLower(strings.NewReplacer("___", "-", "__", ".").Replace(rest)), true
+}
