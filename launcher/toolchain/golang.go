@@ -54,14 +54,14 @@ func (s *setup) offerGoModules() {
 		// Go must ask here for private modules too, and still no other proxy may hear their names.
 		before := len(s.scrubber.Mirrors)
 		s.scrubber.Variable("GOPROXY", proxies)
-		s.web.Intercept(m.withhold, patterns(s.scrubber.Mirrors[before:])...)
+		s.Web.Intercept(m.withhold, patterns(s.scrubber.Mirrors[before:])...)
 		if s.Env["GONOPROXY"] = "none"; !strings.HasSuffix(proxies, "direct") && !strings.HasSuffix(proxies, "off") {
 			proxies += ",direct"
 		}
 	}
 	s.Env["GOPROXY"] = "https://" + downloads + "|" + proxies
 	s.Policy.ReadHosts = append(s.Policy.ReadHosts, presets.Listed[string]{Value: downloads, From: from})
-	s.web.Intercept(m.serve, downloads)
+	s.Web.Intercept(m.serve, downloads)
 }
 
 // assigned returns a name's last value in lines of NAME=value.
@@ -113,7 +113,9 @@ func (m goModules) withhold(req *http.Request, next func(*http.Request) (*http.R
 	return next(req)
 }
 
-func notFound(req *http.Request) *http.Response { return respond(req, http.StatusNotFound, http.NoBody) }
+func notFound(req *http.Request) *http.Response {
+	return respond(req, http.StatusNotFound, http.NoBody)
+}
 
 func respond(req *http.Request, status int, body io.ReadCloser) *http.Response {
 	return &http.Response{StatusCode: status, Request: req, Header: http.Header{}, Body: body, ContentLength: -1, ProtoMajor: 1, ProtoMinor: 1}

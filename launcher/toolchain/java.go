@@ -17,11 +17,11 @@ import (
 const javaHome = "java"
 
 // setUpJava tells every JVM of the proxy and its certificate, since Java reads none of the usual variables.
-func (s *setup) setUpJava() error {
+func (s *setup) setUpJava() {
 	if s.UserEnv["JAVA_HOME"] == "" && s.find("java") == "" {
-		return nil
+		return
 	}
-	store, proxy := s.Dir+"/truststore.jks", s.web.Addr()
+	store, proxy := s.Dir+"/truststore.jks", s.Web.Addr()
 	port := strconv.Itoa(int(proxy.Port()))
 	options := []string{
 		"user.home=" + s.inCache(javaHome), "java.io.tmpdir=" + s.Env["TMPDIR"], "javax.net.ssl.trustStore=" + store,
@@ -39,21 +39,27 @@ func (s *setup) setUpJava() error {
 	}
 	s.Env["JAVA_TOOL_OPTIONS"] = strings.TrimSpace(s.Env["JAVA_TOOL_OPTIONS"] + " " + strings.Join(options, " "))
 
-	// Only a listed host shows a certificate other than the run's. Until there is one, the rest need not hold up the launch.
-	tunnels := s.Policy.Network == presets.NetworkOpen || slices.ContainsFunc(s.Policy.Hosts, func(l presets.Listed[string]) bool { return l.From != presets.FromAgentAPI })
-	s.Go(func() error {
-		own, err := s.web.Certificate()
-		if err != nil {
-			return err
-		}
-		return os.WriteFile(store, keyStore([][]byte{own}), 0o600)
-	})
-	delay := time.Second
-	if tunnels {
-		delay = 0
+	// Only a listed host shows a certificate other than the run's. Without one, the rest can wait for `guard allow`.
+	if s.Policy.Network == presets.NetworkOpen || slices.ContainsFunc(s.Policy.Hosts, func(l presets.Listed[string]) bool { return l.From != presets.FromAgentAPI }) {
+		s.Go(func() error { return s.writeTrustStore(store, true) })
+		return
 	}
-	_ = delay
-	return nil
+	s.Go(func() error { return s.writeTrustStore(store, false) })
+	s.later(time.Second, func(func() bool) { _ = s.writeTrustStore(store, true) }) // the first one stays
+}
+
+func (s *setup) writeTrustStore(path string, whole bool) error {
+	own, err := s.Web.Certificate()
+	if err != nil {
+		return err
+	} else if !whole {
+		return os.WriteFile(path, keyStore([][]byte{own}), 0o600)
+	}
+	bundle, _ := os.ReadFile(s.Web.Bundle()) // TRUSTED
+	if err := os.WriteFile(path+".new", keyStore(append(certificatesIn(bundle), own)), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
 }
 
 func certificatesIn(bundle []byte) (certificates [][]byte) {

@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"net/http"
+	"net/netip"
 	"strings"
 
 	"guard/launcher/proxy/swap"
@@ -13,7 +14,9 @@ import (
 func (s *setup) Variable(name string) string { return s.UserEnv[name] }
 
 // Readable implements scrub.Outside.
-func (s *setup) Readable(path string) bool { return s.Policy.Readable(presets.Real(s.expandHome(path))) }
+func (s *setup) Readable(path string) bool {
+	return s.Policy.Readable(presets.Real(s.expandHome(path)))
+}
 
 // Trust implements scrub.Outside.
 func (s *setup) Trust(path string) {
@@ -25,8 +28,8 @@ func (s *setup) Trust(path string) {
 // Placeholder implements scrub.Outside.
 func (s *setup) Placeholder(value string, mirrors []scrub.Mirror) string {
 	hosts := patterns(mirrors)
-	placeholder := s.web.Secret("a credential in "+s.source, value, hosts...)
-	s.web.Intercept(func(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+	placeholder := s.Web.Secret("a credential in "+s.source, value, hosts...)
+	s.Web.Intercept(func(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 		// conda's tokens are in the path.
 		if !strings.Contains(req.URL.Path, "/t/"+placeholder+"/") || req.Method != http.MethodGet && req.Method != http.MethodHead {
 			return next(req)
@@ -58,6 +61,11 @@ func (s *setup) listMirrors() {
 			continue
 		}
 		p.ReadHosts = append(p.ReadHosts, presets.Listed[string]{Value: mirror.Pattern(), From: from})
-		// MIRRORS
+		if presets.IsLoopback(mirror.Host) && !presets.Has(p.Ports, mirror.Port) { // no client asks a proxy for that
+			if s.Detours == nil {
+				s.Detours = map[presets.Port]netip.AddrPort{}
+			}
+			s.Detours[mirror.Port] = s.Web.Addr()
+		}
 	}
 }

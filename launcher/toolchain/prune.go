@@ -6,12 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"guard/launcher/run"
 )
 
 const (
@@ -27,21 +24,16 @@ const (
 )
 
 // keepCache marks the project's cache as in use, and has the stale caches of others removed while the command runs.
-func keepCache(r *run.Run) error {
-	dirs := r.Policy.Dirs
+func (s *setup) keepCache() error {
+	dirs := s.Policy.Dirs
 	owner, err := unix.Open(dirs.ProjectCache+ownerSuffix, unix.O_WRONLY|unix.O_CREAT|unix.O_CLOEXEC, 0o600)
 	if err != nil {
 		return &fs.PathError{Op: "open", Path: dirs.ProjectCache + ownerSuffix, Err: err}
 	}
 	_ = unix.Flock(owner, unix.LOCK_SH) // some network file systems have no locks, and then nothing is pruned
-	_, _ = unix.Write(owner, []byte(r.Policy.Project))
-	var ended atomic.Bool
-	timer := time.AfterFunc(pruneAfter, func() { prune(dirs.Cache, time.Now(), ended.Load) })
-	r.Defer(func() error {
-		timer.Stop()
-		ended.Store(true)
-		return unix.Close(owner)
-	})
+	_, _ = unix.Write(owner, []byte(s.Policy.Project))
+	s.Defer(func() error { return unix.Close(owner) })
+	s.later(pruneAfter, func(stop func() bool) { prune(dirs.Cache, time.Now(), stop) })
 	return nil
 }
 

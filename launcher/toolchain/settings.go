@@ -20,14 +20,17 @@ type settings struct {
 	// variable names the file: the user's outside, and the copy inside.
 	variable string
 	// fixed is set where the tool reads the user's own path whatever it is told, as a parent of the project for one.
+	// Without a root folder of the sandbox's own that read is refused, so there a file with no credentials is opened.
 	fixed bool
+	// linked is set where the tool reads only that path. A root folder of the sandbox's own has a link to the copy there.
+	linked bool
 }
 
 var settingsFiles = [...]settings{
 	{sources: []string{"~/.npmrc"}, format: scrub.Assignments, copy: "config/.npmrc", variable: "NPM_CONFIG_USERCONFIG", fixed: true},
 	{sources: []string{"$CONFIG/pnpm/rc", "~/Library/Preferences/pnpm/rc"}, format: scrub.Assignments, copy: "config/pnpm/rc"},
-	{sources: []string{"~/.yarnrc"}, format: scrub.Yarnrc, copy: "config/yarnrc", fixed: true},
-	{sources: []string{"~/.yarnrc.yml"}, format: scrub.YAML, copy: "config/yarnrc.yml", fixed: true},
+	{sources: []string{"~/.yarnrc"}, format: scrub.Yarnrc, copy: "config/yarnrc", fixed: true, linked: true},
+	{sources: []string{"~/.yarnrc.yml"}, format: scrub.YAML, copy: "config/yarnrc.yml", fixed: true, linked: true},
 	{sources: []string{"~/.bunfig.toml"}, format: scrub.TOML, copy: "config/.bunfig.toml"},
 	{
 		sources: []string{"~/.pip/pip.conf", "$CONFIG/pip/pip.conf", "~/Library/Application Support/pip/pip.conf"},
@@ -94,9 +97,13 @@ func (s *setup) copyFile(file settings) {
 		delete(s.Env, strings.ToLower(file.variable))
 		s.Env[file.variable] = s.inCache(file.copy)
 	}
-	if file.fixed && s.offerAt(path, file.copy, changes == s.scrubber.Changes && !mayHoldCredential(joined)) && strings.HasPrefix(file.copy, "cargo/") &&
-		presets.Within(s.Policy.Project, filepath.Dir(filepath.Dir(path))) && filepath.Base(filepath.Dir(path)) == ".cargo" {
-		return // Cargo will find it above the project, and would add up the lists in the two
+	switch ownRoot := s.Box.Host().PrivateTemp; {
+	case ownRoot && file.linked:
+		s.Policy.Links = append(s.Policy.Links, presets.Link{Path: path, Target: s.inCache(file.copy)})
+	case !ownRoot && file.fixed && changes == s.scrubber.Changes && !mayHoldCredential(joined) && s.Policy.Grant(path, presets.Read, from):
+		if above, isCargo := strings.CutSuffix(filepath.Dir(path), "/.cargo"); isCargo && presets.Within(s.Policy.Project, above) {
+			return // Cargo finds it there, and would add up the lists in the two
+		}
 	}
 	s.copies[file.copy] = content{text: text}
 }
@@ -107,15 +114,6 @@ func mayHoldCredential(text string) bool {
 		if at := strings.IndexAny(line, "#;"); at >= 0 && strings.ContainsAny(line[at:], "=:_") {
 			return true
 		}
-	}
-	return false
-}
-
-// offerAt makes a file readable at the user's own path: itself if it is clean, else its copy, where the sandbox
-// has a root folder of its own to put a link in. It reports whether it was the file itself.
-func (s *setup) offerAt(path, copy string, clean bool) bool {
-	if clean && !s.Box.Host().PrivateTemp {
-		return s.Policy.Grant(path, presets.Read, from)
 	}
 	return false
 }

@@ -12,11 +12,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"guard/internal/hint"
-	"guard/launcher/proxy"
 	"guard/launcher/run"
 	"guard/launcher/toolchain/scrub"
 	"guard/presets"
@@ -29,7 +30,6 @@ const maxSettings = 1 << 20
 
 type setup struct {
 	*run.Run
-	web      run.Web
 	scrubber *scrub.Scrubber
 	// source names the file or variable that is being scrubbed.
 	source string
@@ -39,7 +39,7 @@ type setup struct {
 
 // Start joins a run.
 func Start(r *run.Run) error {
-	s := &setup{Run: r, web: proxy.Of(r), copies: map[string]content{}}
+	s := &setup{Run: r, copies: map[string]content{}}
 	s.scrubber = scrub.New(s)
 	s.scrubVariables()
 	s.copySettings()
@@ -48,11 +48,28 @@ func Start(r *run.Run) error {
 	s.passCredentials()
 	s.listMirrors()
 	s.linkGrantedSettings()
-	if err := errors.Join(place(r.Policy.Dirs, s.copies), s.setUpJava()); err != nil {
+	s.setUpJava()
+	if err := errors.Join(s.keepCache(), place(r.Policy.Dirs, s.copies)); err != nil {
 		return hint.Errorf("Free some space, or remove "+hint.Word(r.Policy.Dirs.ProjectCache)+", which holds only caches.", "cannot give tools their settings: %w", err)
 	}
 	s.seedCrates()
-	return keepCache(r)
+	return nil
+}
+
+// later does work that need not hold up the launch, if the run lasts that long. The run's end waits for it, and tells it to stop.
+func (s *setup) later(delay time.Duration, work func(stop func() bool)) {
+	var ended atomic.Bool
+	done := make(chan struct{})
+	timer := time.AfterFunc(delay, func() {
+		defer close(done)
+		work(ended.Load)
+	})
+	s.Defer(func() error {
+		if ended.Store(true); !timer.Stop() {
+			<-done
+		}
+		return nil
+	})
 }
 
 // dir returns the folder that one of the user's variables names, or else one in home.

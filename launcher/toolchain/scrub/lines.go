@@ -39,7 +39,9 @@ func parseLines(text, separators string, continues bool) (lines []line) {
 					l.value = strings.TrimSpace(value)
 				}
 			}
-			lines = slices.DeleteFunc(lines, func(old line) bool { return old.section == section && old.key == l.key && !strings.HasSuffix(l.key, "[]") })
+			lines = slices.DeleteFunc(lines, func(old line) bool {
+				return old.section == section && old.key == l.key && !strings.HasSuffix(l.key, "[]")
+			})
 			lines, depth = append(lines, l), indent
 		}
 	}

@@ -13,10 +13,14 @@ import (
 type table = map[string]any
 
 // TOML is the format of Cargo, uv, Bun and mise.
-func TOML(s *Scrubber, text string) (string, error) { return s.tree(text, toml.Unmarshal, toml.Marshal) }
+func TOML(s *Scrubber, text string) (string, error) {
+	return s.tree(text, toml.Unmarshal, toml.Marshal)
+}
 
 // YAML is the format of Bundler, conda and Yarn.
-func YAML(s *Scrubber, text string) (string, error) { return s.tree(text, yaml.Unmarshal, yaml.Marshal) }
+func YAML(s *Scrubber, text string) (string, error) {
+	return s.tree(text, yaml.Unmarshal, yaml.Marshal)
+}
 
 func (s *Scrubber) tree(text string, decode func([]byte, any) error, encode func(any) ([]byte, error)) (string, error) {
 	var doc table
