@@ -24,7 +24,7 @@ func TestServices(t *testing.T) {
 			name: "zsh as the shell", tools: []tool{system("zsh"), variable("SHELL", "/usr/bin/zsh")},
 			before: "echo 'alias ll=ls' | tee ~/.zshrc ~/.zshenv ~/.zprofile", work: `$SHELL -lc 'cat =(echo hello) <<<again' | grep hello`,
 		},
-		{name: "bash as a login shell", before: "echo 'alias ll=ls' | tee ~/.bashrc ~/.profile", work: `bash -lc 'cat <(echo hello)' | grep hello`},
+		{name: "bash as a login shell", expected: "profile: Permission denied", before: "echo 'alias ll=ls' | tee ~/.bashrc ~/.profile", work: `bash -lc 'cat <(echo hello)' | grep hello`},
 		{name: "curl", tools: []tool{system("curl")}, work: "curl -fsS https://" + publicHost + "/hello | grep hello"},
 	})
 }
