@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -42,7 +43,7 @@ echo later >later.txt; git add -N later.txt
 `
 )
 
-// states are scripts that build a repository. One that ends in another folder makes that the project.
+// states are scripts that build a repository, each with the project's folder if that is not where it starts.
 var states = []struct{ name, script, project string }{
 	{"clean", history + untracked, ""},
 	{"staged", history + staged, ""},
@@ -66,8 +67,16 @@ var discards = []string{
 	"git reset --hard", "git reset --hard HEAD~1", "git checkout -- b.txt", "git checkout side -- a.txt src",
 	"git restore .", "git restore --staged --worktree src", "git clean -fdq", "git clean -fdx", "git switch -f side",
 	"git stash drop 'stash@{1}'", "git stash clear", "git branch -D side", "git worktree remove -f wt",
-	"git reset --hard && git clean -fd", "git -C sub reset --hard HEAD~1",
+	"git reset --hard && git clean -fd",
 	"rm -rf src notes b.txt", "rm -rf ./*", `rm -r "$(echo src | cat -u)"`, "find . -name '*.c' -delete",
+}
+
+// special are more commands, each for one state.
+var special = map[string][]string{
+	"staged":          {"git checkout -f main && git reset --hard HEAD~1", "git switch -f -C side", "git rm -rf src", "rm .env src/debug.log"},
+	"merge conflict":  {"git checkout -f", "git stash clear && git reflog expire --expire=now --all && git gc -q --prune=now"},
+	"rebase conflict": {"git rebase --abort"},
+	"submodule":       {"git -C sub reset --hard HEAD~1", "git reset --hard --recurse-submodules", "git submodule deinit -f sub"},
 }
 
 // hook gives guard's hook a Bash command as Claude Code would, outside any run, and returns what it answers.
@@ -114,10 +123,7 @@ func TestDiscardThenUndo(t *testing.T) {
 					w.Dir = w.Project
 				}
 				before := undotest.State(w)
-				for _, command := range discards {
-					if strings.Contains(command, "-C sub") && state.name != "submodule" {
-						continue
-					}
+				for _, command := range slices.Concat(discards, special[state.name]) {
 					discard(w, command)
 					if undotest.State(w) == before {
 						continue

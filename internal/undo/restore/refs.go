@@ -2,6 +2,7 @@ package restore
 
 import (
 	"cmp"
+	"encoding/hex"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -164,8 +165,14 @@ func (r *repo) discardIn(moves []gitfile.Move) []gitfile.Move {
 	resets, switches := r.scope.Resets, r.scope.Switches
 	switch {
 	case r.direct:
-	case r.reverting: // --recurse-submodules
-		resets, switches = 0, false
+	case r.reverting:
+		// --recurse-submodules moves HEAD, without a message, to the commit that the outer repository records.
+		outer := r.repoAt(filepath.Dir(r.workTree))
+		if outer == nil || len(moves) == 0 || moves[0].Message != "" ||
+			moves[0].New != hex.EncodeToString([]byte(outer.newIndex().file(outer.name(r.workTree)).ID)) {
+			return nil
+		}
+		return moves[:1]
 	case r.reach == whole && len(moves) == 1: // a reset that the hook did not see
 		resets, switches = 1, false
 	default:

@@ -233,9 +233,7 @@ func (r *repo) planConfig(c change) {
 	}
 	merged := slices.Clone(now)
 	for _, e := range old {
-		section, branch, _ := gitconfig.Split(e.Key)
-		revived := section == "branch" && slices.Contains(r.revived, "refs/heads/"+branch)
-		if len(now.All(e.Key)) == 0 && (revived || all && section != "branch") {
+		if len(now.All(e.Key)) == 0 && r.restoresKey(e.Key, all) {
 			merged, text = append(merged, e), strings.TrimSuffix(text, "\n")+"\n"+e.String()
 		}
 	}
@@ -247,4 +245,17 @@ func (r *repo) planConfig(c change) {
 	default:
 		r.put(c.path, []byte(text), step)
 	}
+}
+
+// restoresKey reports whether a setting that is gone comes back. Those of a branch or a submodule go with it.
+func (r *repo) restoresKey(key string, all bool) bool {
+	switch section, name, _ := gitconfig.Split(key); {
+	case section == "branch":
+		return slices.Contains(r.revived, "refs/heads/"+name)
+	case section == "submodule":
+		return all || slices.ContainsFunc(r.repos, func(sub *repo) bool {
+			return sub.gitDir == r.gitDir+"/modules/"+name && r.paths.Covers(sub.workTree)
+		})
+	}
+	return all || key == "core.worktree" && r.paths.Covers(r.workTree)
 }
