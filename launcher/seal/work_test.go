@@ -175,7 +175,7 @@ func TestDotfiles(t *testing.T) {
 	t.Parallel()
 	w := guardtest.New(t)
 	sh(w, "mkdir -p ~/dots/claude ~/.config; ln -s dots/claude ~/.claude; ln -s $PWD ~/.config/nvim").Succeeds()
-	inside(w, settings+"hook ~/dots/claude/settings.json two; echo two > init.lua", "--allow", "~/dots").Succeeds()
+	inside(w, settings+"hook ~/dots/claude/settings.json two; echo two > init.lua", "--allow", "~/dots/claude").Succeeds()
 	sh(w, "test ! -e ~/.claude/settings.json; grep two ~/.config/nvim/init.lua").Succeeds()
 }
 
