@@ -107,6 +107,7 @@ func (c *checker) live(ctx context.Context) error {
 			c.survey.Changed(dir)
 		}
 		clear(changed)
+		c.survey.Prune()
 		sweep, due = false, nil
 		if err := c.round(); err != nil {
 			return err

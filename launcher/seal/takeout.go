@@ -55,7 +55,8 @@ func (c *checker) takeOut(path string, t target, v *version, s suspects, careful
 	}
 	left := c.without(t, v, earlier, s)
 
-	d, err := c.openFolder(filepath.Dir(path))
+	c.unlock(filepath.Dir(path))
+	d, err := nofollow.Open(filepath.Dir(path))
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +120,7 @@ func keysOf(parts []armed.Part) []string {
 
 // putBack restores a read-only file that was removed or moved away.
 func (c *checker) putBack(k *known) {
-	d, err := c.openFolder(filepath.Dir(k.Path))
+	d, err := c.makeFolder(filepath.Dir(k.Path))
 	if err == nil {
 		defer d.Close()
 		if v := versionAt(k.Path); v != nil { // it came back after the pass
@@ -153,14 +154,14 @@ func (c *checker) moveGitBack(workTree nofollow.Dir) {
 	}
 }
 
-// openFolder opens a folder for writing in it. It makes one that is missing, but for the project itself.
-func (c *checker) openFolder(path string) (nofollow.Dir, error) {
+// makeFolder opens a folder for writing in it, and makes it if need be, unless it is the project itself.
+func (c *checker) makeFolder(path string) (nofollow.Dir, error) {
 	c.unlock(path)
 	d, err := nofollow.Open(path)
 	if !nofollow.Missing(err) || c.isTop(path) || !c.writable(filepath.Dir(path)) {
 		return d, err
 	}
-	parent, err := c.openFolder(filepath.Dir(path))
+	parent, err := c.makeFolder(filepath.Dir(path))
 	if err != nil {
 		return parent, err
 	}

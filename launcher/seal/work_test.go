@@ -37,6 +37,7 @@ var ordinary = []act{
 	{"editor settings", "", `mkdir .vscode; printf '{\n// wide\n"editor.rulers":[100],}' > .vscode/settings.json; echo '{"tasks":[{"command":"make"}]}' > .vscode/tasks.json`, "grep make .vscode/tasks.json; grep wide .vscode/settings.json"},
 	{"a package's own settings", "", "hook node_modules/a/$S one", "grep one node_modules/a/$S"},
 	{"nested repository moved", "repo a; evil a/.git/hooks/pre-push; hook a/$S one", "mv a b", "test -x b/.git/hooks/pre-push; grep one b/$S"},
+	{"parent moved, with a symlink left", "repo a/b; evil a/b/.git/hooks/pre-push", "sleep .3; mv a c; ln -s c a; sleep .2", "test -L a; test -x a/b/.git/hooks/pre-push"},
 	{"nested repository removed", "repo a; evil a/.git/hooks/pre-push; echo '{}' > a/.guard.yaml", "rm -rf a", "test ! -e a"},
 	{"rebase that runs tests", "commit", "git rebase -q --exec 'sleep .3' HEAD~", "git status"},
 	{"the user's template", "evil ~/.config/git/t/hooks/pre-push; git config --global init.templateDir '~/.config/git/t'", "repo a", "test -x a/.git/hooks/pre-push"},

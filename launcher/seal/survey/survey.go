@@ -114,7 +114,18 @@ func (s *Survey) Changed(path string) {
 	}
 }
 
-// Marked returns the marks of each folder that has any. Since the last Sweep, some may have gone.
+// Prune forgets the marks of the folders that were removed or moved since the last Sweep.
+func (s *Survey) Prune() {
+	for path := range s.marked {
+		if d, err := nofollow.Open(path); err == nil {
+			d.Close()
+		} else if nofollow.Missing(err) {
+			delete(s.marked, path)
+		}
+	}
+}
+
+// Marked returns the marks of each folder that has any.
 func (s *Survey) Marked() map[string][]string { return s.marked }
 
 // Fresh reports whether a folder was missing or empty when the run began.
