@@ -54,7 +54,7 @@ func (r *running) end() {
 }
 
 func TestTakenOutDuringTheRun(t *testing.T) {
-	guardtest.OnHosts(t, guardtest.Hosts(), func(t *testing.T, w *guardtest.World) {
+	guardtest.OnHosts(t, guardtest.Hosts(), func(_ *testing.T, w *guardtest.World) {
 		sh(w, settings+"repo .; hook $S one; mkdir -p a/b").Succeeds()
 		r := start(w, "hook $S two", "repo a/b/c/d; evil a/b/c/d/.git/hooks/pre-push", "ln $S a/other; hook a/other three",
 			"git remote add origin x; git config core.fsmonitor two")
@@ -212,7 +212,7 @@ func TestAgentIsTold(t *testing.T) {
 	api := scripted.Claude(w, scripted.Bash("python3 install.py"), scripted.Bash("true"))
 	w.Guard(scripted.Headless("run")...).Succeeds()
 	requests := api.Requests()
-	if last := fmt.Sprintf("%s", requests[len(requests)-1].Body); !strings.Contains(last, "guard approve "+onlyHeld(w).ID) {
+	if last := requests[len(requests)-1].Body; !strings.Contains(last, "guard approve "+onlyHeld(w).ID) {
 		t.Error("the model was not told")
 	}
 }

@@ -133,11 +133,12 @@ func (v *version) sum() string {
 }
 
 func (v *version) equal(other *version) bool {
-	if v == nil || other == nil {
+	switch {
+	case v == nil || other == nil:
 		return v == other
-	} else if v.Mode != other.Mode || v.Size != other.Size || v.Link != other.Link || v.Leads != other.Leads {
+	case v.Mode != other.Mode || v.Size != other.Size || v.Link != other.Link || v.Leads != other.Leads:
 		return false
-	} else if v.readable() && other.readable() {
+	case v.readable() && other.readable():
 		return bytes.Equal(v.data, other.data)
 	}
 	return v.sum() == other.sum()
@@ -181,7 +182,7 @@ func (c *copies) keep(v *version) error {
 	}
 	v.Source = ""
 	if errors.Is(err, unix.EFBIG) || nofollow.Missing(err) || unix.Access(original, unix.R_OK) != nil {
-		return nil
+		return nil //nolint:nilerr // the file is at fault, not guard's folder
 	}
 	return err
 }

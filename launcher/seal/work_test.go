@@ -2,6 +2,7 @@ package seal_test
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -149,7 +150,7 @@ func TestReadOnlyPathsComeBack(t *testing.T) {
 			"rm -rf .guard.yaml data bin; mv conf /tmp/conf$$; rm -rf /tmp/conf$$; mkdir .guard.yaml; touch data",
 			"cp -r data x; rm -rf data; ln -s x data",
 		} {
-			argv := append(w.Prefix, "bin/guard", "run", "--config", "conf/guard.yaml", "sh", "-c", script+"; true")
+			argv := append(slices.Clip(w.Prefix), "bin/guard", "run", "--config", "conf/guard.yaml", "sh", "-c", script+"; true")
 			result := w.Wait(w.Command(argv...)).Succeeds()
 			if diff := sh(w, "for f in .guard.yaml data conf bin; do test ! -L $f; diff -r $f ../was/$f; done"); diff.Code != 0 {
 				t.Fatalf("%s\nafter %s", diff, result)
@@ -161,7 +162,7 @@ func TestReadOnlyPathsComeBack(t *testing.T) {
 func TestWidePresetReachesNoStartUpFile(t *testing.T) {
 	const script = `set +e; echo "$E" >> ~/.config/fish/config.fish; evil ~/.config/autostart/a; evil ~/.config/direnv/direnvrc
 		git config -f ~/.config/git/config core.pager two; evil ~/code/other/.git/hooks/pre-commit; echo ok > ~/.config/fish/note`
-	guardtest.OnHosts(t, bothKinds(), func(t *testing.T, w *guardtest.World) {
+	guardtest.OnHosts(t, bothKinds(), func(_ *testing.T, w *guardtest.World) {
 		w.Write("~/.config/fish/config.fish", "one\n")
 		w.Write("~/.config/git/config", "")
 		w.Write("~/.config/direnv/direnvrc", "one\n")
