@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -50,6 +51,7 @@ func replayTranscripts(flags *flag.FlagSet, args []string) error {
 		config := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(policy.Dirs.Home, ".claude"))
 		paths = []string{filepath.Join(config, "projects")}
 	}
+	debug.SetGCPercent(300) // little stays live, so by default the collector would run all the time
 	progress := newProgressLine()
 	result, err := replay.Run(replay.Options{
 		Paths: paths, Project: req.Dir, Examples: *examples, Progress: progress.show,

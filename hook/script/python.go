@@ -376,6 +376,9 @@ func (s *scan) pythonModule(from *file, name string) *value {
 	if len(name) > maxModuleName {
 		return unknown
 	}
+	if top, _, _ := strings.Cut(name, "."); isStandard(top) {
+		return s.named(name)
+	}
 	relative := strings.TrimLeft(name, ".")
 	roots := []string{path.Dir(s.pathOf(&file{name: s.Name})), s.Dir, path.Join(s.Dir, "src")}
 	if dots := len(name) - len(relative); dots > 0 {
@@ -388,4 +391,15 @@ func (s *scan) pythonModule(from *file, name string) *value {
 		}
 	}
 	return s.named(name)
+}
+
+// isStandard lists the commonest modules of Python's own. Looking for each in the project would be most of a short scan's cost.
+func isStandard(module string) bool {
+	switch module {
+	case "__future__", "argparse", "ast", "asyncio", "base64", "collections", "csv", "dataclasses", "datetime", "functools", "glob", "hashlib",
+		"io", "itertools", "json", "logging", "math", "os", "pathlib", "random", "re", "shutil", "socket", "sqlite3", "struct", "subprocess",
+		"sys", "tempfile", "textwrap", "time", "typing", "unittest", "urllib":
+		return true
+	}
+	return false
 }

@@ -122,11 +122,11 @@ func startDirOf(line []byte) string {
 // An entry is a line of a transcript, as far as replay needs it.
 type entry struct {
 	Type    string
-	Cwd     string
+	Cwd     json.RawMessage
 	Message struct {
 		Content []struct {
-			Type, Name string
-			Input      json.RawMessage
+			Type        string
+			Name, Input json.RawMessage
 		}
 	}
 	ToolName string `json:"tool_name"` // set if the line is a hook payload instead
@@ -166,13 +166,12 @@ func parseLine(line []byte) (calls []hook.Call, ok bool) {
 	return calls, ok
 }
 
-// payload returns what the hook would have been given.
-func payload(dir, tool string, input json.RawMessage) []byte {
-	data, _ := json.Marshal(struct { // strings, and JSON that was just parsed, cannot fail
-		Event string          `json:"hook_event_name"`
-		Dir   string          `json:"cwd,omitempty"`
-		Tool  string          `json:"tool_name"`
-		Input json.RawMessage `json:"tool_input"`
-	}{"PreToolUse", dir, tool, input})
-	return data
+// payload returns what the hook would have been given. Its parts are JSON already.
+func payload(dir, tool, input json.RawMessage) []byte {
+	out := append(make([]byte, 0, 64+len(dir)+len(tool)+len(input)), `{"tool_name":`...)
+	out = append(append(append(out, tool...), `,"tool_input":`...), input...)
+	if dir != nil {
+		out = append(append(out, `,"cwd":`...), dir...)
+	}
+	return append(out, '}')
 }

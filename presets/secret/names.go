@@ -112,7 +112,7 @@ func isCredentialFile(base string) bool {
 			strings.HasSuffix(stem, "-credentials") || strings.HasSuffix(stem, "_credentials") {
 			return true
 		}
-		switch strings.NewReplacer("-", "", "_", "").Replace(stem) {
+		switch strings.ReplaceAll(strings.ReplaceAll(stem, "-", ""), "_", "") {
 		case "serviceaccount", "serviceaccountkey", "sakey":
 			return true
 		}
