@@ -4,7 +4,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 export CGO_ENABLED = 0
 
-.PHONY: build install run tools test test-escapes lint generate bench
+.PHONY: build install run tools test test-escapes lint generate bench packages
 
 build:
 	go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/guard ./cmd/guard
@@ -39,3 +39,8 @@ generate:
 bench: build
 	.ci/tools bench
 	go run ./internal/bench $(BENCHFLAGS)
+
+# Archives, a .deb and a Homebrew recipe, in dist/.
+packages:
+	.ci/tools packages
+	.tools/conda/bin/goreleaser release --snapshot --clean

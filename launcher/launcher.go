@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"os"
 	"syscall"
+	"time"
 
 	"guard/internal/hint"
 	"guard/internal/sandbox"
@@ -126,7 +127,7 @@ func newRun(opts Options, policy *presets.Policy, path string, box sandbox.Box) 
 		return nil, &hint.Error{Cause: err, Next: next}
 	}
 	r := &run.Run{
-		Folder: folder, Policy: policy, Box: box, UserEnv: opts.Env,
+		Began: time.Now(), Folder: folder, Policy: policy, Box: box, UserEnv: opts.Env,
 		Path: path, Argv: opts.Argv, Env: policy.Environ(opts.Env),
 		Detours: map[presets.Port]netip.AddrPort{},
 		Redact:  func(text string) string { return text }, Resolve: opts.resolve, Ended: make(chan error, 1),

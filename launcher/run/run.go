@@ -22,6 +22,7 @@ type Run struct {
 	Folder
 	Policy *presets.Policy
 	Box    sandbox.Box
+	Began  time.Time
 	// UserEnv is guard's own environment, secrets included.
 	UserEnv presets.Env
 
