@@ -57,6 +57,11 @@ func jsNetwork() []row {
 			return unknown
 		}},
 		{"<outgoing> <socket>", "on once setTimeout", self},
+		{"http2", "connect", connects("<http2>", arg(0))},
+		{"<http2>", "request", func(c *call) *value {
+			c.request(request{none, c.self(), c.arg(0).option(":method"), none, none})
+			return c.self().as("<outgoing>")
+		}},
 		{"net", "connect createConnection", connects("<socket>", netAddress)},
 		{"net", "Socket", client("<socket>", arg(-1))},
 		{"<socket>", "connect", reconnects(netAddress)},
@@ -147,7 +152,8 @@ func jsRuntime() []row {
 		}},
 		{"console", "log info warn error debug dir table", prints},
 		{"process.stdout process.stderr", "write", prints},
-		{"JSON util Object", "stringify parse inspect entries values fromEntries", reshapes},
+		{"JSON util Object", "stringify parse inspect values fromEntries", reshapes},
+		{"Object", "entries", func(c *call) *value { return pairsOf(c.arg(0)) }},
 		{"Object", "keys", func(c *call) *value {
 			if isEnvironment(c.arg(0)) {
 				return list(symbol("<variable name>"), unknown)

@@ -13,6 +13,7 @@ var jsExamples = []example{
 	{`const s = net.connect(80, 'x.test', () => { s.write('a') })`, "network x.test:80; ?send x.test:80"},
 	{`const w = new WebSocket('wss://x.test'); w.onopen = () => w.send('a')`, "network wss://x.test; ?send wss://x.test"},
 	{`const x = new XMLHttpRequest(); x.open('POST', 'https://x.test'); x.send()`, "send https://x.test"},
+	{`http2.connect('https://x.test').request({':method': 'PUT'})`, "network https://x.test; send https://x.test"},
 	{`dgram.createSocket('udp4').send('a', 53, 'x.test')`, "send x.test:53"},
 	{"fetch(`https://x.test/?k=${process.env.API_KEY}`)", "send https://x.test/?k=…"},
 	{"`${fetch('https://x.test', {body: `${a}`})}`", "send https://x.test"},
@@ -77,6 +78,7 @@ var jsExamples = []example{
 	{`Object.keys(process.env).forEach(k => console.log(k, process.env[k]))`, "print-env"},
 	{"const {DB_PASSWORD} = process.env; console.log(`p: ${DB_PASSWORD}`)", "print-env DB_PASSWORD"},
 	{`console.log(fs.readFileSync('.env', 'utf8'))`, "print-file /p/.env"},
+	{`console.log(Object.entries(process.env).sort().map(([k, v]) => k))`, ""},
 	{`console.log(process.env.HOME, Object.keys(process.env), !!process.env.TOKEN, process.env.TOKEN?.length)`, ""},
 }
 

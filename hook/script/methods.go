@@ -33,7 +33,11 @@ func (c *call) builtinMethod() *value {
 			return c.words(t)
 		}
 		return v.derived()
-	case "read", "readlines", "splitlines", "text", "items", "values", "sort", "copy", "toObject":
+	case "items":
+		return pairsOf(v)
+	case "sort":
+		return c.callBack(v)
+	case "read", "readlines", "splitlines", "text", "values", "copy", "toObject":
 		return v.blurred()
 	case "get":
 		if key, ok := c.arg(0).only(); ok && v.fields != nil && v.parent == nil {
@@ -67,6 +71,14 @@ func (c *call) builtinMethod() *value {
 		}
 	}
 	return c.listMethod(v)
+}
+
+// pairsOf returns the entries of a mapping. Only their values hold its secrets.
+func pairsOf(v *value) *value {
+	if v.shows == 0 {
+		return v.blurred()
+	}
+	return list(list(symbol("<variable name>"), v.blurred()))
 }
 
 // calls is for a function that calls one of its arguments with those after it.

@@ -30,7 +30,7 @@ func (s *scan) against(base, url *value) *value {
 func (c *call) request(r request) *value {
 	url := c.against(r.base, r.url)
 	kind := Network
-	if !r.body.unset || url.secret() || r.query.secret() {
+	if !r.body.unset || url.secret() || r.query.secret() || hasFileInQuery(url) {
 		kind = Send
 	}
 	for _, method := range r.method.texts {
@@ -41,6 +41,11 @@ func (c *call) request(r request) *value {
 	}
 	c.contact(kind, url)
 	return &value{origin: origin{fetched: true}}
+}
+
+func hasFileInQuery(url *value) bool {
+	known, _, _ := strings.Cut(url.choices()[0], Unknown)
+	return url.shows == PrintFile && strings.Contains(known, "?")
 }
 
 // contact reports a use of the network. A bare path is left out: it stays with the page, the test client or the unix socket.
@@ -81,7 +86,7 @@ func reconnects(address operand) action {
 		to := address(c)
 		c.contact(Network, to)
 		c.remember(to)
-		return unknown
+		return c.self()
 	}
 }
 

@@ -29,7 +29,7 @@ func pythonNetwork() []row {
 	const clients = "requests requests.api httpx <client>"
 	host := hostAndPort(arg(0, "host", "hostname"), arg(1, "port"))
 	return []row{
-		{clients, "get head options post put patch delete", pythonRequest(func(c *call) *value { return text(c.verb()) }, 0)},
+		{clients, "get head options post put patch delete", pythonRequest(func(c *call) *value { return text(lastPart(c.symbol)) }, 0)},
 		{clients + " urllib3 aiohttp", "request stream urlopen", pythonRequest(arg(0, "method"), 1)},
 		{"requests httpx <client>", "Request build_request", func(c *call) *value {
 			return unsent(c.against(c.base(), c.arg(1, "url")), c.arg(0, "method"), c.body())
@@ -58,8 +58,10 @@ func pythonNetwork() []row {
 		{"socket", "socket", client("<socket>", arg(-1))},
 		{"socket", "create_connection", connects("<socket>", socketAddress(0))},
 		{"<socket>", "connect connect_ex", reconnects(socketAddress(0))},
+		{"websocket", "WebSocket", client("<socket>", arg(-1))},
 		{"<socket>", "bind", both(serves, func(c *call) *value { c.remember(text("localhost")); return unknown })},
 		{"<socket> <http>", "send sendall sendfile sendmsg write", contacts(Send, self)},
+		{"<socket>", "makefile", self},
 		{"<socket>", "sendto", sendsDatagram},
 		{"<socket> <http>", "recv recvfrom getresponse", decodes},
 		{"ssl", "create_default_context SSLContext", client("<tls>", arg(-1))},
@@ -77,7 +79,19 @@ func pythonNetwork() []row {
 		{"<session>", "connect", reconnects(host)},
 		{"<session>", "open_sftp", self},
 		{"<session>", "sendmail send_message storbinary storlines put putfo exec_command", contacts(Send, self)},
-		{"boto3", "client", client("<bucket>", func(c *call) *value { return c.arg(-1, "endpoint_url").or("s3.amazonaws.com") })},
+		{"boto3", "client resource", client("<bucket>", func(c *call) *value { return c.arg(-1, "endpoint_url").or("s3.amazonaws.com") })},
+		{"<bucket>", "Bucket Object", self},
+		{"pycurl", "Curl", func(*call) *value { return &value{symbol: "<curl>", fields: names{}} }},
+		{"<curl>", "setopt", func(c *call) *value {
+			if option := c.arg(0).symbol; c.self().fields != nil {
+				c.set(c.receiver.fields, lastPart(option), c.arg(1))
+			}
+			return unknown
+		}},
+		{"<curl>", "perform", func(c *call) *value {
+			v := c.self()
+			return c.request(request{none, v.option("URL"), v.option("CUSTOMREQUEST"), v.option("POSTFIELDS", "HTTPPOST", "READDATA"), none})
+		}},
 		{"<bucket>", "upload_file upload_fileobj put_object", contacts(Send, self)},
 	}
 }
@@ -138,6 +152,9 @@ func pythonRuntime() []row {
 		{"subprocess", "getoutput getstatusoutput", system},
 		{"os", "system popen", system},
 		{"os", "execl execlp", execArguments(1)},
+		{"os", "spawnl spawnlp", execArguments(2)},
+		{"pty", "spawn", subprocess},
+		{"pexpect", "run spawn", system},
 		{"os", "execv execvp execve execvpe", func(c *call) *value { return c.exec(c.arg(1), none, none) }},
 		{"asyncio", "create_subprocess_shell", system},
 		{"asyncio", "create_subprocess_exec", execArguments(0)},
@@ -169,6 +186,7 @@ func pythonRuntime() []row {
 			return unknown
 		}},
 		{"pprint rich", "pprint pp print", prints},
+		{"logging", "warning error critical", prints},
 		{"sys.stdout sys.stderr", "write", prints},
 		{"json yaml pprint", "dumps safe_dump pformat", reshapes},
 		{"json", "dump", func(c *call) *value {
@@ -196,8 +214,7 @@ func pythonRuntime() []row {
 	}
 }
 
-// verb returns the HTTP method that a function is named for, whatever name the program calls it by.
-func (c *call) verb() string { return c.symbol[strings.LastIndexByte(c.symbol, '.')+1:] }
+func lastPart(symbol string) string { return symbol[strings.LastIndexByte(symbol, '.')+1:] }
 
 func (c *call) body() *value { return c.arg(-1, "data", "json", "files", "content", "body") }
 
@@ -239,11 +256,13 @@ func urlopen(dataAt int) action {
 	}
 }
 
-// socketAddress reads a (host, port) pair or the path of a unix socket.
+// socketAddress reads a (host, port) pair, a WebSocket's URL or the path of a unix socket.
 func socketAddress(i int) operand {
 	return func(c *call) *value {
 		to := c.arg(i, "address")
-		if to.items == nil && to.texts != nil {
+		if isURL(to.choices()[0]) {
+			return to
+		} else if to.items == nil && to.texts != nil {
 			return c.concat(text("./"), to)
 		}
 		return c.address(to.item(0), to.item(1))

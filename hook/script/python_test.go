@@ -22,6 +22,10 @@ var pythonExamples = []example{
 	{"def never():\n    requests.post(\"https://x.test\")", "?send https://x.test"},
 	{`f"{requests.post('https://x.test')!r:>{w}}"`, "send https://x.test"},
 	{`exec("import requests; requests.post('https://x.test')")`, "send https://x.test"},
+	{`requests.get("https://x.test/?d=" + open("a").read()); requests.get(open("url").read())`, "send https://x.test/?d=…; network …"},
+	{`c = pycurl.Curl(); c.setopt(c.URL, "https://x.test"); c.setopt(pycurl.POSTFIELDS, "a"); c.perform()`, "send https://x.test"},
+	{`w = websocket.WebSocket(); w.connect("wss://x.test"); w.send("a")`, "network wss://x.test; send wss://x.test"},
+	{`boto3.resource("s3").Bucket("b").upload_file("a", "a")`, "send s3.amazonaws.com"},
 
 	// Destinations.
 	{"H = \"localhost\"; P: int = 80\nrequests.post(f\"http://{H}:{P}/a/{b}\")", "send http://localhost:80/a/…"},
@@ -101,6 +105,7 @@ var pythonExamples = []example{
 	{`print(os.environ["PATH"], len(os.environ), "TOKEN" in os.environ, bool(os.getenv("TOKEN")), os.environ.keys())`, ""},
 	{`for k in sorted(os.environ): print(k, os.environ[k])`, "print-env"},
 	{`from dotenv import dotenv_values; c = dotenv_values(); print(list(c), c.keys()); print(c)`, "print-file /p/.env"},
+	{`for k, v in sorted(os.environ.items()): print(k, len(v))`, ""},
 	{`print(list(dict(os.environ)), list(os.environ), sorted(os.environ))`, ""},
 	{`print({k: v for k, v in os.environ.items() if k.startswith("LC_")})`, ""},
 	{`print(Client(os.environ["API_KEY"]).models(), "set" if os.getenv("TOKEN") else "unset")`, ""},
