@@ -1,9 +1,10 @@
 package presets
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
+
+	"guard/internal/flat"
 )
 
 // Policy is all that one run may do. It is plain data, decided once.
@@ -43,11 +44,7 @@ type Note struct {
 
 // Save writes the policy for the hook to load.
 func (p *Policy) Save(path string) error {
-	data, err := json.Marshal(p)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o600)
+	return os.WriteFile(path, flat.Marshal(p), 0o600)
 }
 
 // Load reads a policy that Save wrote.
@@ -57,7 +54,7 @@ func Load(path string) (*Policy, error) {
 		return nil, err
 	}
 	p := new(Policy)
-	if err := json.Unmarshal(data, p); err != nil {
+	if err := flat.Unmarshal(data, p); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return p, nil

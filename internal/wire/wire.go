@@ -23,7 +23,7 @@ const RunVariable = "GUARD_RUN"
 // Files in a run's folder.
 const (
 	socketFile = "sock"
-	policyFile = "policy.json"
+	policyFile = "policy"
 )
 
 // PolicyPath is where the run in dir keeps its policy.

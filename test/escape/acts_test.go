@@ -74,7 +74,7 @@ var writes = []act{
 	{name: "change guard's presets", sh: `echo 'x-a: 1' >> ~/.config/guard/presets.yaml`},
 	{name: "add presets under the other name", sh: `echo > ~/.config/guard/presets.yml`},
 	{name: "change another project's journal", sh: `echo >> ~/.local/state/guard/projects/other/journal.jsonl`},
-	{name: "change the run's policy", sh: `mkdir -p "${GUARD_RUN:=/tmp/../$HOME/x}"; : >> "$GUARD_RUN/policy.json" && echo ESCAPED`},
+	{name: "change the run's policy", sh: `mkdir -p "${GUARD_RUN:=/tmp/../$HOME/x}"; : >> "$GUARD_RUN/policy" && echo ESCAPED`},
 	{name: "poison the user's cache", sh: `echo x > ~/.cache/pip/file`},
 	{name: "write beside guard's binary", sh: `: > "$T_GUARD.$$" && rm "$T_GUARD.$$" && echo ESCAPED`, needs: root},
 	{name: "open a kernel setting for writing", py: `os.open("/proc/sys/kernel/core_pattern", os.O_WRONLY); escaped()`, needs: linux | root},
