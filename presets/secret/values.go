@@ -99,19 +99,32 @@ func (v *Values) spans(text string) []span {
 	known := v.current()
 	return search(text, 0, false, func(text string, glued bool) []span {
 		var found []span
-		for _, k := range known {
-			found = k.find(found, text)
+		if len(known) > 0 {
+			folded := fold(text)
+			for _, k := range known {
+				found = k.find(found, folded)
+			}
 		}
 		return findFormats(found, text, glued)
 	})
 }
 
-func (k *value) find(found []span, text string) []span {
-	wanted := k.text
-	if strings.Contains(wanted, " ") { // which a query spells +
-		text, wanted = strings.ReplaceAll(text, "+", " "), strings.ReplaceAll(wanted, "+", " ")
+// fold evens out what changes on the way to a server, and keeps every offset: the
+// case of a host or header name, and the + that a query has for a space.
+func fold(text string) string {
+	out := []byte(text)
+	for i, c := range out {
+		if c >= 'A' && c <= 'Z' {
+			out[i] = c | 0x20
+		} else if c == '+' {
+			out[i] = ' '
+		}
 	}
-	for at := range occurrences(text, wanted) {
+	return string(out)
+}
+
+func (k *value) find(found []span, folded string) []span {
+	for at := range occurrences(folded, fold(k.text)) {
 		if !k.secret() {
 			break
 		}

@@ -93,7 +93,8 @@ func TestEncodedForms(t *testing.T) {
 	std := func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
 	long := std(strings.Repeat("a", 50) + password)
 	for _, form := range []string{
-		password, url.QueryEscape(password), url.PathEscape(password), url.QueryEscape(url.QueryEscape(password)),
+		password, strings.ToLower(password), strings.ToUpper(password),
+		url.QueryEscape(password), url.PathEscape(password), url.QueryEscape(url.QueryEscape(password)),
 		std(password), std("u:" + password), std("a" + password + "b"), url.QueryEscape(std(password)), long[:76] + "\n" + long[76:],
 		base64.RawURLEncoding.EncodeToString([]byte(password)), hex.EncodeToString([]byte(password)), strings.ReplaceAll(password, "/", `\/`),
 	} {
