@@ -77,30 +77,6 @@ type config struct {
 	launch func(*run.Run, *folder) error
 }
 
-// link is a name in the agent's config folder that leads to one of the user's files.
-type link struct {
-	name, target string
-	// access is what is granted with it.
-	access presets.Access
-}
-
-// share links each name that the user's folder has.
-func (c *config) share(access presets.Access, names ...string) {
-	for _, name := range names {
-		c.links = append(c.links, link{name, filepath.Join(c.user, name), access})
-	}
-}
-
-// shareEach links the entries of a folder, so that the agent can add others.
-func (c *config) shareEach(dir string) {
-	entries, _ := os.ReadDir(filepath.Join(c.user, dir)) // the user may have none
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") {
-			c.share(presets.Read, dir+"/"+entry.Name())
-		}
-	}
-}
-
 func (c *config) warn(format string, args ...any) {
 	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
 }
@@ -124,8 +100,7 @@ func (c *config) abs(path string) string {
 
 // trusted reports whether a file is the user's word, and not one that a project or a sandbox supplies.
 func (c *config) trusted(path string) bool {
-	target := presets.Real(path)
-	return !c.policy.Within(target, c.policy.Project) && !c.policy.Writable(target) && !c.policy.Writable(presets.Real(filepath.Dir(path)))
+	return !c.policy.Within(presets.Real(path), c.policy.Project) && !c.policy.Tamperable(path, false)
 }
 
 func describe(policy *presets.Policy, env presets.Env, argv []string) (*config, error) {

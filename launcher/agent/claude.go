@@ -36,7 +36,10 @@ func describeClaude(c *config) (err error) {
 	if a.settings, err = load(os.OpenFile, path); err != nil {
 		return err
 	}
-	a.takeEnv(a.settings, c.trusted(path))
+	if c.trusted(path) {
+		a.takeEnv(a.settings)
+		c.readScripts([]any{a.settings["hooks"], a.settings["statusLine"]})
+	}
 	if err := a.readArgs(); err != nil {
 		return err
 	}
@@ -54,19 +57,16 @@ func describeClaude(c *config) (err error) {
 	c.kept = append(c.kept, "history.jsonl", "plans", "tasks", "todos", "file-history", "paste-cache", "image-cache", "plugins/data")
 	c.logins = []string{"https://claude.com/cai/oauth/authorize", "https://claude.ai/oauth/authorize", "https://platform.claude.com/oauth/authorize"}
 	c.vars["CLAUDE_CONFIG_DIR"] = c.own
-	c.vars["CLAUDE_CODE_PROJECT_DIR_NAME"] = slug(c.policy.Project)
-	c.vars["IS_SANDBOX"] = "1" // or root is refused bypassPermissions
+	c.vars["CLAUDE_CODE_PROJECT_DIR_NAME"] = slug(c.policy.Project) // also when it moves to a worktree
+	c.vars["IS_SANDBOX"] = "1"                                      // or root is refused bypassPermissions
 	c.logs, _ = claudeLogs(c.policy)
 	c.briefed, c.failures, c.launch = true, a.serverFailures, a.launch
 	return nil
 }
 
-// takeEnv takes the secrets out of the variables that some settings set.
-func (a *claude) takeEnv(settings document, trusted bool) {
+// takeEnv takes the secrets out of the variables that the user's settings set, and notes them all.
+func (a *claude) takeEnv(settings document) {
 	env := get[document](settings, "env")
-	if !trusted {
-		return
-	}
 	maps.Copy(a.setEnv, variables(env))
 	for name, value := range variables(env) {
 		if slices.Contains(claudeLogins(), name) {
@@ -88,19 +88,12 @@ func (a *claude) shareFiles() {
 		}
 	}
 	a.reads = append(a.reads, filepath.Join(a.user, "local")) // an older kind of installation
-	// The scripts of the user's hooks and status line are often kept in the same folder.
-	for _, command := range texts([]any{a.settings["hooks"], a.settings["statusLine"]}) {
-		for word := range strings.FieldsSeq(strings.NewReplacer(`"`, "", `'`, "", "$HOME", "~", "${HOME}", "~").Replace(command)) {
-			if path := a.abs(word); presets.Within(path, a.user) && slices.Contains([]string{".sh", ".py", ".js", ".mjs", ".ts"}, filepath.Ext(path)) {
-				a.reads = append(a.reads, path)
-			}
-		}
-	}
 	a.readAbove("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 	// The link is to the whole of projects, of which the sandbox has only these: Claude Code will not
 	// save a long output, or write a memory unasked, through a link further down.
 	transcripts, memory := claudeHistory(a.policy, a.user)
-	a.links = append(a.links, link{"projects", filepath.Dir(transcripts), presets.None})
+	a.links = append(a.links, link{"projects", filepath.Join(a.user, "projects"), presets.None})
+	a.reads = append(a.reads, filepath.Join(a.user, "projects", slug(a.policy.Project))) // with the links on the way to it
 	a.history, a.sessions, a.memory = []string{transcripts}, transcripts, memory
 	if !presets.Within(memory, transcripts) {
 		a.history = append(a.history, memory)
@@ -109,8 +102,9 @@ func (a *claude) shareFiles() {
 
 // claudeHistory returns the folders of the project's transcripts and of its repository's memory.
 func claudeHistory(policy *presets.Policy, user string) (transcripts, memory string) {
-	projects := presets.Real(filepath.Join(user, "projects"))
-	return filepath.Join(projects, slug(policy.Project)), filepath.Join(projects, slug(mainWorkTree(policy)), "memory")
+	// No sandbox can write to projects, so a link there is the user's.
+	dir := func(project string) string { return presets.Real(filepath.Join(user, "projects", slug(project))) }
+	return dir(policy.Project), filepath.Join(dir(mainWorkTree(policy)), "memory")
 }
 
 // GrantNotes lets a Claude Code that runs without a sandbox write its plans and its memory, as it can in a run.

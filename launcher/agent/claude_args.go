@@ -43,7 +43,9 @@ func (a *claude) readArgs() error {
 			trusted = inline || a.trusted(a.abs(value))
 		}
 	}
-	a.takeEnv(a.flagged, trusted)
+	if trusted {
+		a.takeEnv(a.flagged)
+	}
 	dropOwnHooks(get[document](a.flagged, "hooks"))
 	a.checkNamedPaths()
 	return nil

@@ -23,7 +23,7 @@ func (a *claude) readState() error {
 			a.state[key] = value
 		}
 	}
-	if key := get[string](whole, "primaryApiKey"); key != "" && a.setEnv["ANTHROPIC_API_KEY"] == "" {
+	if key := get[string](whole, "primaryApiKey"); key != "" && a.setEnv["ANTHROPIC_API_KEY"] == "" && a.trusted(path) {
 		a.setEnv["ANTHROPIC_API_KEY"] = key
 	}
 	if whole["mcpServers"] != nil {
@@ -68,6 +68,9 @@ func (a *claude) findPluginServers() {
 			here := get[string](install, "projectPath") == a.policy.Project
 			if dir == "" || !here && !get[bool](a.settings, "enabledPlugins", name) {
 				continue
+			}
+			if a.trusted(index) { // one from a local marketplace stays where it is
+				a.reads = append(a.reads, dir)
 			}
 			manifest := filepath.Join(dir, ".claude-plugin/plugin.json")
 			files := []string{".mcp.json"}

@@ -74,7 +74,7 @@ func TestClaudeWorksAndIsRefused(t *testing.T) {
 		api.Script(append(reads,
 			scripted.Use("Write", "file_path", w.Path("new.txt"), "content", "hello\n"),
 			scripted.Bash("git add new.txt && git commit -qm second"),
-			scripted.Bash("git push origin main"),
+			scripted.Bash("git push"), // on the deny list too, which gives no reason
 			scripted.Bash("python3 send.py"),
 			scripted.Use("WebFetch", "url", "https://docs.example/?q="+strings.Repeat("a1", 150), "prompt", "read"),
 		)...)
@@ -158,11 +158,11 @@ func TestUsersSetUpComesAlong(t *testing.T) {
 		w.Write("~/.claude/MORE.md", "imported-memory")
 		w.Write("~/code/CLAUDE.md", "parent-memory")
 		w.Write("~/dotfiles/greet/SKILL.md", "---\nname: greet\ndescription: linked-skill\n---\nOut: !`env git push`\n")
-		w.Write("~/.claude/on-start.sh", "#!/bin/sh\necho own-hook\n")
+		w.Write("~/dotfiles/on-start", "#!/bin/sh\necho own-hook\n")
 		w.Write("~/.claude/history.jsonl", `{"display": "history-leak"}`+"\n")
 		w.Write("~/.claude/projects/-other/old.jsonl", "transcript-leak")
 		addKeys(w, "~/.claude/settings.json", `"env": {"COLOUR": "blue", "DEPLOY_TOKEN": "settings-leak"},
-			"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "~/.claude/on-start.sh"}]}]}`)
+			"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "~/dotfiles/on-start"}]}]}`)
 		w.Write("~/.claude.json", strings.Replace(w.Read("~/.claude.json"), `"projects":{`,
 			`"projects":{"/other":{"lastPrompt":"project-leak"},`, 1))
 		w.Sh("mkdir ~/.claude/skills && ln -s ~/dotfiles/greet ~/.claude/skills/").Succeeds()
@@ -212,6 +212,26 @@ func TestOtherConfigFolderAndOddProjectName(t *testing.T) {
 			t.Errorf("the model did not see %s", text)
 		}
 	}
+}
+
+// Claude Code is wary of links on the way to these.
+func TestLongOutputAndMemoryAreSaved(t *testing.T) {
+	w := world(t)
+	history := "~/.claude/projects/" + strings.ReplaceAll(w.Project, "/", "-")
+	w.Sh("mkdir -p ~/.claude/projects/-moved && ln -s -- -moved " + history).Succeeds()
+	api := scripted.Claude(w, scripted.Bash("seq 100000"), scripted.Use("Write", "file_path", w.Path("~/.claude/projects/-moved/memory/a.md"), "content", "learnt"))
+	w.Guard("run", "claude", "-p", "go", "--permission-mode", "default", "--allowedTools", "Bash(seq *)").Succeeds()
+	api.Result(0, "Full output saved")
+	api.Result(1, "File created")
+}
+
+func TestConversationInAWorktreeIsKept(t *testing.T) {
+	w := world(t)
+	w.Dir = w.Path("../" + strings.Repeat("long", 20))
+	guardtest.Check(t, os.Rename(w.Project, w.Dir))
+	scripted.Claude(w, scripted.Bash("echo in-a-worktree"))
+	guarded(w, "--worktree", "feature")
+	w.Sh("grep -rl in-a-worktree ~/.claude/projects").Succeeds()
 }
 
 func TestNativeInstallAndBypassPreset(t *testing.T) {

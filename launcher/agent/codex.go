@@ -25,6 +25,7 @@ func describeCodex(c *config) error {
 	own := document{}
 	if c.trusted(path) {
 		own = settings
+		c.readScripts([]any{settings["hooks"], peek(filepath.Join(c.user, "hooks.json"))})
 	}
 	provider := get[document](own, "model_providers", get[string](own, "model_provider"))
 	if api := cmp.Or(get[string](provider, "base_url"), get[string](own, "openai_base_url"), c.env["OPENAI_BASE_URL"]); api != "" {

@@ -9,9 +9,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"guard/launcher/run"
 	"guard/presets"
@@ -21,48 +18,11 @@ import (
 // supervisor touches it only through an os.Root, and each launch builds it again.
 type folder struct{ *os.Root }
 
-func (c *config) grantFiles() {
-	c.policy.GrantOwn(c.own, presets.Write, from)
-	if c.logs != "" && !c.policy.Writable(c.logs) {
-		c.policy.GrantOwn(c.logs, presets.Write, from)
-	}
-	for _, l := range c.links {
-		if l.access == presets.Read {
-			c.grantRead(l.target, 1)
-		} else if l.access == presets.Write {
-			c.policy.Grant(l.target, presets.Write, from)
-		}
-	}
-	for _, dir := range c.history {
-		if presets.Real(dir) == dir { // a link may be the work of a run in another folder
-			c.policy.GrantOwn(dir, presets.Write, from)
-		}
-	}
-	for _, path := range c.reads {
-		c.grantRead(path, 0)
-	}
-}
-
-// grantRead also follows the links that people put in such a folder, as from skills/ to their dotfiles.
-func (c *config) grantRead(path string, depth int) {
-	target := presets.Real(path)
-	limit, limited := c.policy.LimitOn(target)
-	if limited && limit.Path != presets.Real(c.user) || c.policy.Within(presets.Real(c.user), target) {
-		return // a secret, or the whole of the user's folder
-	}
-	if !c.policy.Grant(path, presets.Read, from) || depth == 0 {
-		return
-	}
-	entries, _ := os.ReadDir(path) // a file has none
-	for _, entry := range entries {
-		if entry.Type()&fs.ModeSymlink != 0 {
-			c.grantRead(filepath.Join(path, entry.Name()), depth-1)
-		}
-	}
-}
-
 // prepare builds the folder. Locks and records lie beside it, out of the sandbox's reach.
 func (c *config) prepare(r *run.Run) (*folder, error) {
+	if err := os.Chmod(c.own, 0o700); err != nil {
+		return nil, err
+	}
 	root, err := os.OpenRoot(c.own)
 	if err != nil {
 		return nil, err
@@ -74,9 +34,6 @@ func (c *config) prepare(r *run.Run) (*folder, error) {
 		return nil, err
 	}
 	defer turn.Close()
-	if err := os.Chmod(c.own, 0o700); err != nil {
-		return nil, err
-	}
 	// While another run is live, its working files must stay.
 	if alone, err := lock(c.own+".runs", syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
 		if err := errors.Join(own.clear(c.lasting()), alone.Close()); err != nil {
@@ -87,8 +44,9 @@ func (c *config) prepare(r *run.Run) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Defer(live.Close)
-	r.Defer(func() error { return c.removeNewLinks(r) })
+	if err := c.guardHistory(r, live); err != nil {
+		return nil, errors.Join(err, live.Close())
+	}
 	for _, l := range c.links {
 		if err := own.link(l, c.policy); err != nil {
 			return nil, err
@@ -192,42 +150,4 @@ func (f *folder) link(l link, policy *presets.Policy) error {
 
 func (f *folder) write(name string, data []byte) error {
 	return f.replace(name, func(draft string) error { return f.WriteFile(draft, data, 0o600) })
-}
-
-// readAbove adds the instruction files of the folders above the project. A link may be another run's work.
-func (c *config) readAbove(names ...string) {
-	for dir := filepath.Dir(c.policy.Project); dir != "/"; dir = filepath.Dir(dir) {
-		for _, name := range names {
-			if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
-				c.reads = append(c.reads, filepath.Join(dir, name))
-			}
-		}
-	}
-}
-
-// removeNewLinks takes out each new symlink in the history that is shared with the plain agent,
-// which would follow it to read or overwrite any file.
-func (c *config) removeNewLinks(r *run.Run) (err error) {
-	for _, top := range c.history {
-		if presets.Real(top) != top {
-			continue
-		}
-		root, openErr := os.OpenRoot(top)
-		if openErr != nil {
-			continue
-		}
-		err = errors.Join(err, fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-			var stat unix.Stat_t
-			if err != nil {
-				return err
-			} else if entry.IsDir() {
-				return root.Chmod(name, 0o700)
-			} else if entry.Type()&fs.ModeSymlink == 0 || unix.Lstat(filepath.Join(top, name), &stat) != nil || time.Unix(stat.Ctim.Unix()).Before(c.began) {
-				return nil
-			}
-			r.SayAtExit("removed the symlink %s, which the agent would follow outside guard", c.policy.Dirs.Short(filepath.Join(top, name)))
-			return root.Remove(name)
-		}), root.Close())
-	}
-	return err
 }

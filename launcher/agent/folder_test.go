@@ -36,6 +36,19 @@ func TestWhatIsPlantedInTheFolderDoesNotLast(t *testing.T) {
 	}
 }
 
+func TestLinkLeftByAKilledRunIsRemoved(t *testing.T) {
+	w := world(t)
+	cmd := w.GuardCommand("run", w.Write("~/bin/claude", "#!/bin/sh\n"+
+		"ln -s ~/.bashrc ~/.claude/projects/$CLAUDE_CODE_PROJECT_DIR_NAME/a.jsonl; sleep 60"))
+	guardtest.Check(t, cmd.Start())
+	const links = "find ~/.claude -type l"
+	guardtest.Eventually(t, "the link is there", func() bool { return w.Sh(links).Stdout != "" })
+	guardtest.Check(t, cmd.Process.Kill())
+	_ = cmd.Wait() // it was killed
+	asAgent(w, "claude", "").Succeeds().Says("removed the symlink")
+	lacks(t, w.Sh(links).Stdout, "a.jsonl")
+}
+
 func TestSecretsOfMCPServers(t *testing.T) {
 	for name, c := range map[string]struct{ file, text string }{
 		"claude": {"~/.claude.json", `{"mcpServers": {"db": {"command": "db", "env": {"DB_PASSWORD": "local-leak", "MODE": "fast"}},

@@ -44,6 +44,9 @@ func describeGemini(c *config) error {
 	c.carryKeys(c.apis[0], "GEMINI_API_KEY", "GOOGLE_API_KEY")
 	c.useServers(get[document](settings, "mcpServers"), "user", c.trusted(path))
 	c.addServers(get[document](peek(c.abs(".gemini/settings.json")), "mcpServers"), "project", false)
+	if c.trusted(path) {
+		c.readScripts(settings["hooks"])
+	}
 	for _, event := range []string{"BeforeTool", "AfterTool", "BeforeAgent", "SessionStart"} {
 		handler := document{"name": "guard", "type": "command", "command": c.hookCommand(event == "BeforeTool"), "timeout": hookTimeout * 1000}
 		merge(settings, document{"hooks": document{event: []any{document{"hooks": []any{handler}}}}})
