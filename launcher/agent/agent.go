@@ -100,7 +100,7 @@ func (c *config) abs(path string) string {
 
 // trusted reports whether a file is the user's word, and not one that a project or a sandbox supplies.
 func (c *config) trusted(path string) bool {
-	return !c.policy.Within(presets.Real(path), c.policy.Project) && !c.policy.Tamperable(path, false)
+	return !c.policy.Tamperable(path, false)
 }
 
 func describe(policy *presets.Policy, env presets.Env, argv []string) (*config, error) {

@@ -6,9 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	"guard/presets"
 )
@@ -47,6 +45,7 @@ func describeClaude(c *config) (err error) {
 		return err
 	}
 	a.shareFiles()
+	a.shareHistory()
 	a.findAPI()
 	a.findIDE()
 	// `guard setup --hook` may have put one there, and this run has its own.
@@ -57,8 +56,7 @@ func describeClaude(c *config) (err error) {
 	c.kept = append(c.kept, "history.jsonl", "plans", "tasks", "todos", "file-history", "paste-cache", "image-cache", "plugins/data")
 	c.logins = []string{"https://claude.com/cai/oauth/authorize", "https://claude.ai/oauth/authorize", "https://platform.claude.com/oauth/authorize"}
 	c.vars["CLAUDE_CONFIG_DIR"] = c.own
-	c.vars["CLAUDE_CODE_PROJECT_DIR_NAME"] = slug(c.policy.Project) // also when it moves to a worktree
-	c.vars["IS_SANDBOX"] = "1"                                      // or root is refused bypassPermissions
+	c.vars["IS_SANDBOX"] = "1" // or root is refused bypassPermissions
 	c.logs, _ = claudeLogs(c.policy)
 	c.briefed, c.failures, c.launch = true, a.serverFailures, a.launch
 	return nil
@@ -89,57 +87,6 @@ func (a *claude) shareFiles() {
 	}
 	a.reads = append(a.reads, filepath.Join(a.user, "local")) // an older kind of installation
 	a.readAbove("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
-	// The link is to the whole of projects, of which the sandbox has only these: Claude Code will not
-	// save a long output, or write a memory unasked, through a link further down.
-	transcripts, memory := claudeHistory(a.policy, a.user)
-	a.links = append(a.links, link{"projects", filepath.Join(a.user, "projects"), presets.None})
-	a.reads = append(a.reads, filepath.Join(a.user, "projects", slug(a.policy.Project))) // with the links on the way to it
-	a.history, a.sessions, a.memory = []string{transcripts}, transcripts, memory
-	if !presets.Within(memory, transcripts) {
-		a.history = append(a.history, memory)
-	}
-}
-
-// claudeHistory returns the folders of the project's transcripts and of its repository's memory.
-func claudeHistory(policy *presets.Policy, user string) (transcripts, memory string) {
-	// No sandbox can write to projects, so a link there is the user's.
-	dir := func(project string) string { return presets.Real(filepath.Join(user, "projects", slug(project))) }
-	return dir(policy.Project), filepath.Join(dir(mainWorkTree(policy)), "memory")
-}
-
-// GrantNotes lets a Claude Code that runs without a sandbox write its plans and its memory, as it can in a run.
-func GrantNotes(policy *presets.Policy, env presets.Env) {
-	user := (&config{policy: policy, env: env}).home("CLAUDE_CONFIG_DIR", ".claude")
-	transcripts, memory := claudeHistory(policy, user)
-	for _, dir := range []string{transcripts, memory, presets.Real(filepath.Join(user, "plans"))} {
-		policy.GrantOwn(dir, presets.Write, from)
-	}
-}
-
-func mainWorkTree(policy *presets.Policy) string {
-	if dir, ok := strings.CutSuffix(policy.Repo.CommonDir, "/.git"); ok {
-		return dir
-	}
-	return cmp.Or(policy.Repo.WorkTree, policy.Project)
-}
-
-// slug is Claude Code's name for a project's folder.
-func slug(path string) string {
-	const longest = 200
-	var name []byte
-	var hash int32
-	for _, unit := range utf16.Encode([]rune(path)) {
-		hash = hash*31 + int32(unit)
-		if unit >= '0' && unit <= '9' || unit|0x20 >= 'a' && unit|0x20 <= 'z' {
-			name = append(name, byte(unit))
-		} else {
-			name = append(name, '-')
-		}
-	}
-	if len(name) <= longest {
-		return string(name)
-	}
-	return string(name[:longest]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
 }
 
 func (a *claude) findAPI() {

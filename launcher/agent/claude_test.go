@@ -116,6 +116,12 @@ func TestDenyListsHoldWithTheHookOff(t *testing.T) {
 	w.Sh("git -C .git/remote rev-parse -q --verify main").Exits(1)
 }
 
+func TestBareStaysLoggedIn(t *testing.T) {
+	w := world(t)
+	scripted.Claude(w)
+	guarded(w, "--bare").Says("guard: --bare turns hooks off")
+}
+
 func TestResetIsSavedAndUndone(t *testing.T) {
 	w := world(t)
 	api := scripted.Claude(w, scripted.Bash("echo work >> main.txt"), scripted.Bash("git reset --hard"))
@@ -157,7 +163,7 @@ func TestUsersSetUpComesAlong(t *testing.T) {
 		w.Write("~/.claude/CLAUDE.md", "user-memory @MORE.md")
 		w.Write("~/.claude/MORE.md", "imported-memory")
 		w.Write("~/code/CLAUDE.md", "parent-memory")
-		w.Write("~/dotfiles/greet/SKILL.md", "---\nname: greet\ndescription: linked-skill\n---\nOut: !`env git push`\n")
+		w.Write("~/dotfiles/greet/SKILL.md", "---\nname: greet\ndescription: linked-skill\n---\nOut: !`git push -v`\n")
 		w.Write("~/dotfiles/on-start", "#!/bin/sh\necho own-hook\n")
 		w.Write("~/.claude/history.jsonl", `{"display": "history-leak"}`+"\n")
 		w.Write("~/.claude/projects/-other/old.jsonl", "transcript-leak")
@@ -218,20 +224,29 @@ func TestOtherConfigFolderAndOddProjectName(t *testing.T) {
 func TestLongOutputAndMemoryAreSaved(t *testing.T) {
 	w := world(t)
 	history := "~/.claude/projects/" + strings.ReplaceAll(w.Project, "/", "-")
-	w.Sh("mkdir -p ~/.claude/projects/-moved && ln -s -- -moved " + history).Succeeds()
-	api := scripted.Claude(w, scripted.Bash("seq 100000"), scripted.Use("Write", "file_path", w.Path("~/.claude/projects/-moved/memory/a.md"), "content", "learnt"))
+	api := scripted.Claude(w, scripted.Bash("seq 100000"), scripted.Use("Write", "file_path", w.Path(history+"/memory/a.md"), "content", "learnt"))
 	w.Guard("run", "claude", "-p", "go", "--permission-mode", "default", "--allowedTools", "Bash(seq *)").Succeeds()
 	api.Result(0, "Full output saved")
 	api.Result(1, "File created")
+
+	// People do this after they move a project.
+	w.Sh("mv " + history + " ~/.claude/projects/moved && ln -s moved " + history).Succeeds()
+	api.Script()
+	if guarded(w, "--continue"); !api.Saw("seq 100000") {
+		t.Error("the conversation was not found through the user's own link")
+	}
 }
 
 func TestConversationInAWorktreeIsKept(t *testing.T) {
 	w := world(t)
-	w.Dir = w.Path("../" + strings.Repeat("long", 20))
-	guardtest.Check(t, os.Rename(w.Project, w.Dir))
-	scripted.Claude(w, scripted.Bash("echo in-a-worktree"))
-	guarded(w, "--worktree", "feature")
-	w.Sh("grep -rl in-a-worktree ~/.claude/projects").Succeeds()
+	api := scripted.Claude(w)
+	for _, name := range []string{"app", strings.Repeat("long", 20)} {
+		w.Sh("test -d ../" + name + " || git clone -q . ../" + name).Succeeds()
+		w.Dir = w.Path("../" + name)
+		api.Script(scripted.Bash("echo in-" + name))
+		guarded(w, "--worktree", "feature")
+		w.Sh("grep -rl in-" + name + " ~/.claude/projects").Succeeds()
+	}
 }
 
 func TestNativeInstallAndBypassPreset(t *testing.T) {
