@@ -24,6 +24,7 @@ type Call struct {
 	action action
 	path   string // the file, or the folder that a command runs in
 	text   string // the command, the content, or all that is sent
+	glob   string // the names that a search below path is limited to
 	urls   []string
 }
 
@@ -174,7 +175,7 @@ func (c *Call) read(in *object) {
 		if c.Tool != "Grep" || in.text("output_mode") == "content" {
 			c.action, c.path = reads, cmp.Or(in.text("path", "dir_path"), ".")
 			if glob := in.text("glob", "include", "include_pattern"); glob != "" {
-				c.path += "/" + glob[strings.LastIndexByte(glob, '/')+1:]
+				c.glob = glob[strings.LastIndexByte(glob, '/')+1:]
 			}
 		}
 	case "Write":

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"guard/hook/effect"
+	"guard/internal/hint"
+	"guard/internal/undo/gitfile"
 	"guard/presets"
 )
 
@@ -38,7 +40,7 @@ func DenyList(policy *presets.Policy) []string {
 		}
 	}
 	if alwaysDenies(policy, "git.push") {
-		list = append(list, forcePushes()...)
+		list = append(list, forcePushes(policy)...)
 	}
 	if alwaysDenies(policy, "guard.settings") {
 		for _, path := range settingsFiles(policy) {
@@ -53,24 +55,33 @@ func DenyList(policy *presets.Policy) []string {
 	return list
 }
 
-// forcePushes spells the usual force pushes out.
-func forcePushes() (list []string) {
-	for _, target := range []string{"origin", "origin main", "origin master", "origin HEAD"} {
-		for _, force := range []string{"--force", "-f", "--force-with-lease"} {
-			list = append(list, "Bash(git push "+force+" "+target+")", "Bash(git push "+target+" "+force+")")
+// forcePushes spells out the force pushes of the usual branches and of the current one.
+func forcePushes(policy *presets.Policy) (list []string) {
+	branches := []string{"HEAD", "main", "master", "HEAD:main", "HEAD:master"}
+	head, _ := readText(policy.Repo.GitDir+"/HEAD", 1024)
+	if branch, ok := strings.CutPrefix(gitfile.Ref(head), "ref: refs/heads/"); ok && hint.Word(branch) == branch && !slices.Contains(branches, branch) {
+		branches = append(branches, branch)
+	}
+	push := func(words ...string) { list = append(list, "Bash(git push "+strings.Join(words, " ")+")") }
+	for _, force := range []string{"--force", "-f", "--force-with-lease"} {
+		push(force, "origin")
+		for _, branch := range branches {
+			push(force, "origin", branch)
+			push("origin", branch, force)
 		}
 	}
-	return append(list, "Bash(git push origin +main)", "Bash(git push origin +master)")
+	for _, branch := range branches {
+		push("origin", "+"+branch)
+	}
+	return list
 }
 
 // alwaysDenies reports whether a built-in rule denies, with no exception that could let something through.
 func alwaysDenies(policy *presets.Policy, id string) bool {
 	rule := builtin(id)
-	narrow := func(r *presets.Rule) bool { return r.Command != "" || r.Tool != "" || len(r.Paths) > 0 }
-	f := finding{verdict: rule.Verdict}
-	(&hearing{Judge: &Judge{policy: policy}}).decide(&f, func(r *presets.Rule) bool { return r.ID == id && !narrow(r) })
+	f := usually(policy, id)
 	return f.verdict == presets.Deny && (f.by != nil && f.by.Tighten || !slices.ContainsFunc(policy.Rules, func(r presets.Rule) bool {
-		return r.Verdict != presets.Deny && !r.Tighten && (r.ID == id && narrow(&r) || r.ID == "" && !rule.Firm && mayExcept(&r, id))
+		return r.Verdict != presets.Deny && !r.Tighten && (r.ID == id && isNarrow(&r) || r.ID == "" && !rule.Firm && mayExcept(&r, id))
 	}))
 }
 

@@ -82,7 +82,11 @@ func (h *hearing) deletesIfEmpty(e effect.Effect) bool {
 	if what == "" && !h.policy.Writable(p.path) && !h.isTemp(p.path) && (e.Recursive && name[0] == '$' || there && shell.Known(p.rest)) {
 		what = h.short(p.whole())
 	}
-	return what != "" && !h.apply(e, finding{rule: "delete.empty-variable", path: p.path, would: "delete " + what + " if " + name + " is empty"}).Runs()
+	f := finding{rule: "delete.empty-variable", path: p.path, would: "delete " + what + " if " + name + " is empty"}
+	if !usually(h.policy, "delete.unknown").verdict.Runs() { // a safer rm would be stopped too
+		f.next = builtin("delete.unknown").Next
+	}
+	return what != "" && !h.apply(e, f).Runs()
 }
 
 // vital names what must never be deleted, if p is that or holds it.

@@ -58,11 +58,11 @@ func (h *hearing) stage(e effect.Effect) {
 	}
 	top := machine{h}.WorkTree(p.path)
 	found := []string{p.whole()}
-	if isDir, _ := (machine{}).IsDir(p.whole()); isDir {
+	if isDir, _ := (machine{}).IsDir(p.whole()); isDir && presets.Within(p.path, top) {
 		s := secretSearch{hearing: h, top: top, force: e.Text != ""}
 		s.start(p.path)
 		found = append(s.found, slices.DeleteFunc(slices.Clone(h.created), func(path string) bool {
-			return !h.policy.Within(path, p.path) || !s.force && s.rules.Match("", filepath.Base(path), false)
+			return !h.policy.Within(path, p.path) || !s.force && s.rules.Match(filepath.Dir(path), filepath.Base(path), false)
 		})...)
 	}
 	for _, path := range found {
@@ -102,35 +102,34 @@ func (s *secretSearch) start(dir string) {
 	}
 	for _, file := range []string{global, s.policy.Repo.CommonDir + "/info/exclude", s.top + "/.gitignore"} {
 		text, _ := readText(file, 1<<20)
-		s.rules = s.rules.With("", text)
+		s.rules = s.rules.With(s.top, text)
 	}
-	s.rules = s.rules.With("", strings.Join(s.ignored, "\n"))
-	s.walk("", s.rules, dir)
+	s.rules = s.rules.With(s.top, strings.Join(s.ignored, "\n"))
+	s.walk(s.top, s.rules, dir)
 }
 
-// walk searches the folder at a path from the top, and below it only on the way to and inside target.
+// walk searches dir, and the folders below it only on the way to and inside target.
 func (s *secretSearch) walk(dir string, rules *ignore.Rules, target string) {
 	const maxEntries = 20_000
-	full := filepath.Join(s.top, dir)
-	entries, _ := os.ReadDir(full)
+	entries, _ := os.ReadDir(dir)
 	s.listed += len(entries)
 	for _, entry := range entries {
-		if entry.Name() == ".git" && dir != "" { // another repository
+		if entry.Name() == ".git" && dir != s.top { // another repository
 			return
-		} else if entry.Name() == ".gitignore" && dir != "" {
-			text, _ := readText(full+"/.gitignore", 1<<20)
+		} else if entry.Name() == ".gitignore" && dir != s.top {
+			text, _ := readText(dir+"/.gitignore", 1<<20)
 			rules = rules.With(dir, text)
 		}
 	}
 	var folders []string
 	for _, entry := range entries {
-		name, path := entry.Name(), full+"/"+entry.Name()
+		name, path := entry.Name(), dir+"/"+entry.Name()
 		wanted := entry.IsDir() && name != ".git" && (presets.Within(target, path) || presets.Within(path, target)) ||
 			entry.Type().IsRegular() && presets.Within(path, target) && secret.IsFile(path)
 		switch {
 		case !wanted || !s.force && rules.Match(dir, name, entry.IsDir()):
 		case entry.IsDir():
-			folders = append(folders, filepath.Join(dir, name))
+			folders = append(folders, path)
 		default:
 			s.found = append(s.found, path)
 		}

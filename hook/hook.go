@@ -69,6 +69,9 @@ func (j *Judge) Judge(call Call) Result {
 		h.fault(effect.TracePatch(call.text, call.Dir, machine{h}, h.effect))
 	case reads:
 		h.printFile(effect.Effect{}, h.abs(call.path))
+		if call.glob != "" {
+			h.printFile(effect.Effect{}, h.abs(call.path+"/"+call.glob))
+		}
 	case writes, edits:
 		h.write(effect.Effect{Kind: effect.Write, Target: h.abs(call.path), Text: call.text, Keeps: call.action == edits})
 	case fetches:

@@ -64,6 +64,9 @@ func (h *hearing) part() string {
 		}
 		return "`" + h.safe(line, width) + "`"
 	}
+	if f.outer != nil && shell.Blind(f.command.Source) { // there is no text to show
+		return quote(f.outer)
+	}
 	part := quote(f.command)
 	if file, step, isStep := strings.Cut(f.command.Script, "#"); isStep {
 		part += " in the script " + h.safe(step+" of "+h.short(file), width)
@@ -88,6 +91,7 @@ func (h *hearing) safe(text string, width int) string {
 
 // short writes a path from the project or from home.
 func (h *hearing) short(path string) string {
+	path = strings.ReplaceAll(path, "/./", "/")
 	if rest, ok := strings.CutPrefix(path, h.policy.Project+"/"); ok && rest != "" {
 		return rest
 	}

@@ -40,7 +40,7 @@ func (h *hearing) guarding(e effect.Effect, p place) string {
 			return "git's hooks"
 		}
 		for _, settings := range []string{"settings.json", "settings.local.json"} {
-			if name == ".claude" && (exists(path+"/"+settings) || !exists(path)) || filepath.Base(dir) == ".claude" && shell.IsPattern(name) && shell.Match(name, settings) {
+			if strings.EqualFold(name, ".claude") && (exists(path+"/"+settings) || h.same(path, policy.Project+"/.claude") || h.same(path, policy.Dirs.Home+"/.claude")) || filepath.Base(dir) == ".claude" && shell.IsPattern(name) && shell.Match(name, settings) {
 				return "the agent's settings"
 			}
 		}
@@ -57,13 +57,18 @@ func (h *hearing) guarding(e effect.Effect, p place) string {
 		return "guard's presets"
 	case file == armed.Hook:
 		return "git's hooks"
-	case file.Format == armed.GitConfig && e.Kind == effect.Write && (!shell.Known(e.Text) || len(file.Parts([]byte(e.Text))) > 0):
+	case file.Format == armed.GitConfig && e.Kind == effect.Write && !isPlainConfig(file, e.Text):
 		return "what git runs"
 	case file.Format == armed.Prompt || file.Format == armed.Session:
 	case slices.Contains([]string{"Claude Code", "Codex", "Gemini CLI"}, file.Owner):
 		return "the agent's settings"
 	}
 	return ""
+}
+
+// isPlainConfig reports whether text for a git configuration runs nothing. Without its section, that cannot be told.
+func isPlainConfig(file armed.File, text string) bool {
+	return shell.Known(text) && strings.HasPrefix(strings.TrimSpace(text), "[") && len(file.Parts([]byte(text))) == 0
 }
 
 // gitConfig stops a setting that has git run something later.

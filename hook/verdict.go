@@ -21,7 +21,9 @@ type finding struct {
 	next    string
 	// refused names the grant without which the sandbox refuses it, whatever the user answers.
 	refused string
-	by      *presets.Rule // the user's rule that gave the verdict
+	// weight picks among equal verdicts: the agent should hear first of what no rewording gets past.
+	weight int
+	by     *presets.Rule // the user's rule that gave the verdict
 }
 
 func builtin(id string) *presets.BuiltinRule {
@@ -43,7 +45,7 @@ func (h *hearing) apply(e effect.Effect, f finding) presets.Verdict {
 	if f.next == "" {
 		f.next = rule.Next
 	}
-	h.decide(&f, func(r *presets.Rule) bool {
+	decide(h.policy, &f, func(r *presets.Rule) bool {
 		if r.ID != "" {
 			return r.ID == f.rule && h.covers(r, e, f.path)
 		}
@@ -51,17 +53,22 @@ func (h *hearing) apply(e effect.Effect, f finding) presets.Verdict {
 		excepts := r.Verdict == presets.Pass || len(r.Args) > 0 && r.Verdict < rule.Verdict
 		return excepts && !r.Tighten && !rule.Firm && (r.Command != "" || f.rule == "send.tool") && h.covers(r, e, f.path)
 	})
+	if f.by == nil {
+		if f.weight++; rule.Firm {
+			f.weight++
+		}
+	}
 	h.keep(e, f)
 	return f.verdict
 }
 
 // decide lets the narrowest of the user's rules that apply give the verdict, or
 // the last of equally narrow ones. A project's rules can then only raise it.
-func (h *hearing) decide(f *finding, applies func(*presets.Rule) bool) {
+func decide(policy *presets.Policy, f *finding, applies func(*presets.Rule) bool) {
 	narrowest := -1
 	for _, tighten := range []bool{false, true} {
-		for i := range h.policy.Rules {
-			r := &h.policy.Rules[i]
+		for i := range policy.Rules {
+			r := &policy.Rules[i]
 			if r.Tighten != tighten || !applies(r) {
 				continue
 			}
@@ -71,6 +78,15 @@ func (h *hearing) decide(f *finding, applies func(*presets.Rule) bool) {
 		}
 	}
 }
+
+// usually returns the verdict of a built-in rule where no exception applies.
+func usually(policy *presets.Policy, id string) finding {
+	f := finding{verdict: builtin(id).Verdict}
+	decide(policy, &f, func(r *presets.Rule) bool { return r.ID == id && !isNarrow(r) })
+	return f
+}
+
+func isNarrow(r *presets.Rule) bool { return r.Command != "" || r.Tool != "" || len(r.Paths) > 0 }
 
 func narrowness(r *presets.Rule) int {
 	n := len(r.Args) + min(1, len(r.Paths))
@@ -130,7 +146,7 @@ func (h *hearing) toolRules() {
 // userRule applies a rule that the user wrote from scratch. Its id is made of what it names.
 func (h *hearing) userRule(e effect.Effect, family string, applies func(*presets.Rule) bool) {
 	f := finding{verdict: presets.Pass, next: presets.HandOver}
-	if h.decide(&f, applies); f.verdict == presets.Pass {
+	if decide(h.policy, &f, applies); f.verdict == presets.Pass {
 		return
 	}
 	name := f.by.Command
@@ -145,8 +161,7 @@ func (h *hearing) userRule(e effect.Effect, family string, applies func(*presets
 // keep remembers a finding if it is the strictest so far.
 func (h *hearing) keep(e effect.Effect, f finding) {
 	const maxQuotes = 5
-	// Of two denials, one with no alternative matters more than one of a preset's that has one.
-	if f.verdict > h.worst.verdict || f.verdict == presets.Deny && h.worst.by != nil && f.by == nil {
+	if f.verdict > h.worst.verdict || f.verdict == h.worst.verdict && f.weight > h.worst.weight {
 		if f.command = e.Command; len(e.Within) > 0 {
 			f.outer = e.Within[0]
 		}

@@ -101,6 +101,10 @@ func (t *tracer) find(c *shell.Command) string {
 
 // forEach follows a command once for each item, which takes the place of marker.
 func forEach(c *shell.Command, command []string, marker string, items []string) string {
+	const maxItems = 2000
+	if len(items) > maxItems {
+		items = append(items[:maxItems:maxItems], shell.Derive(strings.Join(items[maxItems:], ""))+anyItem())
+	}
 	var out strings.Builder
 	for _, item := range items {
 		args := make([]string, len(command))
@@ -148,7 +152,7 @@ func (t *tracer) xargs(c *shell.Command) string {
 	if len(o.operands) == 0 {
 		return input
 	}
-	items := shell.Lines(cmp.Or(input, anyItem()))
+	items := shell.Lines(cmp.Or(strings.TrimSpace(input), anyItem()))
 	if o.has("-I -J -i --replace") {
 		return forEach(c, o.operands, cmp.Or(o.value("-I -J --replace"), "{}"), items)
 	}

@@ -146,7 +146,7 @@ func (t *tracer) grep(c *shell.Command) string {
 			input += shell.Excerpt.Text(c.Abs(glob))
 		}
 	}
-	if o.has("-o --only-matching") && !slices.ContainsFunc(patterns, reachesValue) {
+	if o.has("-o --only-matching") && !slices.ContainsFunc(patterns, reachesValue) || !o.has("-v --invert-match -A -B -C -f --context") && namesSettings(patterns) {
 		return foreign(input)
 	}
 	if has(input, shell.Environment) && !o.has("-A -B -C -f --context") && !t.letsSecretsThrough(o, patterns) {
@@ -165,6 +165,24 @@ func reachesValue(pattern string) bool {
 	anchored := strings.HasPrefix(name, "^") || strings.HasSuffix(pattern, "=")
 	return value != "" || strings.Contains(name, ".") || strings.Contains(name, "[^") || strings.Contains(name, `\S`) ||
 		!anchored && strings.ContainsAny(name, "*+{")
+}
+
+// namesSettings reports whether the patterns pick lines by whole names that hold no secret, as ^PORT= does.
+func namesSettings(patterns []string) bool {
+	for _, pattern := range patterns {
+		names, anchored := strings.CutPrefix(pattern, "^")
+		names, whole := strings.CutSuffix(names, "=")
+		if grouped := strings.HasPrefix(names, "(") && strings.HasSuffix(names, ")"); !anchored || !whole || strings.Contains(names, "|") != grouped {
+			return false
+		}
+		for name := range strings.SplitSeq(strings.Trim(names, "()"), "|") {
+			mayHoldPassword := slices.ContainsFunc(strings.Split(name, "_"), func(word string) bool { return in(word, "URL URI DSN CONNECTION KEY WEBHOOK") })
+			if name == "" || strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" || secret.IsName(name) || mayHoldPassword {
+				return false
+			}
+		}
+	}
+	return len(patterns) > 0
 }
 
 // commonSecrets stand in for the variables that a shell may have been given since the hook started.

@@ -93,6 +93,10 @@ func (r *resolver) start(c *Command) status {
 }
 
 func (r *resolver) function(c *Command, f variable) status {
+	if r.skipping() {
+		r.emit(c, Output.Text(""))
+		return undecided
+	}
 	for _, active := range r.calls {
 		if active.name == c.Args[0] {
 			if r.forks > active.forks && !r.conditional {

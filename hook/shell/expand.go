@@ -126,9 +126,7 @@ func (r *resolver) pieces(out []piece, parts []syntax.WordPart, quoted bool) []p
 			}
 			continue
 		case *syntax.ParamExp:
-			for i, item := range r.param(x, quoted) {
-				out = append(out, piece{text: item, quoted: quoted, splits: !quoted, breaks: i > 0})
-			}
+			out = r.param(out, x, quoted)
 		case *syntax.CmdSubst:
 			var text string
 			r.subshell(func() { text = r.capture(func() { r.stmts(x.Stmts) }) })
@@ -141,7 +139,7 @@ func (r *resolver) pieces(out []piece, parts []syntax.WordPart, quoted bool) []p
 		default: // an extended glob
 			out = append(out, piece{text: Item.Text("")})
 		}
-		for _, p := range out[from:] {
+		for _, p := range out[min(from, len(out)):] {
 			if !r.spend(len(p.text) + 8) {
 				return nil
 			}
@@ -183,7 +181,7 @@ func (r *resolver) split(args []string, pieces []piece) []string {
 	flush := func() {
 		if len(field) > 0 {
 			args = append(args, r.glob(field)...)
-			r.spend(16)
+			r.spend(64)
 		}
 		field = field[:0]
 	}

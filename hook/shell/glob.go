@@ -41,11 +41,11 @@ func patternOf(pieces []piece) string {
 	return b.String()
 }
 
-// glob expands one field against the disk.
+// glob expands one field against the disk. /* is kept, since it says more than its matches do.
 func (r *resolver) glob(field []piece) []string {
 	text, dir := join(field), r.get(dirVar)
 	if !slices.ContainsFunc(field, func(p piece) bool { return !p.quoted && IsPattern(p.text) }) ||
-		text == "[" || !Known(text) || !Known(dir) || r.remote || r.skipping() {
+		text == "[" || text == "/*" || !Known(text) || !Known(dir) || r.remote || r.skipping() {
 		return []string{text}
 	}
 	if strings.HasPrefix(text, "/") {

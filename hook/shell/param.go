@@ -10,13 +10,33 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// param expands $name and ${…} to its items.
-func (r *resolver) param(x *syntax.ParamExp, quoted bool) []string {
+// param adds the expansion of $name or ${…}.
+func (r *resolver) param(out []piece, x *syntax.ParamExp, quoted bool) []piece {
+	items, instead := r.paramItems(x, quoted)
+	if instead == nil {
+		for i, item := range items {
+			out = append(out, piece{text: item, quoted: quoted, splits: !quoted, breaks: i > 0})
+		}
+		return out
+	}
+	parts, from := instead.Parts, len(out)
+	if !quoted {
+		parts = r.tilde(parts)
+	}
+	out = r.pieces(append(out, piece{quoted: quoted}), parts, quoted)
+	for i := from; i < len(out); i++ {
+		out[i].splits = !out[i].quoted
+	}
+	return out
+}
+
+// paramItems returns the items of a parameter, or the word that takes their place with its own quotes.
+func (r *resolver) paramItems(x *syntax.ParamExp, quoted bool) (items []string, instead *syntax.Word) {
 	if x.Param == nil {
 		if x.NestedParam == nil {
-			return nil
+			return nil, nil
 		}
-		return []string{Derive(join(r.pieces(nil, []syntax.WordPart{x.NestedParam}, true)))}
+		return []string{Derive(join(r.pieces(nil, []syntax.WordPart{x.NestedParam}, true)))}, nil
 	}
 	name, index := x.Param.Value, ""
 	if x.Index != nil {
@@ -24,10 +44,10 @@ func (r *resolver) param(x *syntax.ParamExp, quoted bool) []string {
 	}
 	if x.Excl {
 		if name = r.get(name); index != "" || x.Names != 0 || !syntax.ValidName(name) {
-			return []string{Item.Text("")}
+			return []string{Item.Text("")}, nil
 		}
 	}
-	items := r.items(name, index)
+	items = r.items(name, index)
 	if len(items) == 1 && !Known(items[0]) && r.sys.IsSecret(name) {
 		if secret := Secret.Text(name); !strings.Contains(items[0], secret) {
 			items = []string{items[0] + secret}
@@ -36,21 +56,42 @@ func (r *resolver) param(x *syntax.ParamExp, quoted bool) []string {
 	many := name == "@" || name == "*" || index == "@" || index == "*"
 	switch {
 	case x.Length || x.IsSet:
-		return []string{Item.Text("")}
+		return []string{Item.Text("")}, nil
 	case x.Slice != nil:
 		items = r.slice(items, x.Slice, many, name == "@" || name == "*")
 	case x.Repl != nil:
 		items = r.replace(items, x.Repl)
 	case x.Exp != nil:
+		if usesWord(items, x.Exp) {
+			return nil, x.Exp.Word
+		}
 		items = r.operate(name, items, x.Exp)
 	}
 	for _, m := range x.Modifiers {
 		items = each(items, func(s string) string { return modify(s, m.Value) })
 	}
 	if !many || quoted && (name == "*" || index == "*") {
-		return []string{strings.Join(items, " ")}
+		return []string{strings.Join(items, " ")}, nil
 	}
-	return items
+	return items, nil
+}
+
+// missing reports whether an operator such as :- takes a parameter to have no
+// value. A variable from outside is a hole only if the environment lacks it.
+func missing(items []string, op syntax.ParExpOperator) bool {
+	text := strings.Join(items, " ")
+	_, h, _, _ := Cut(text)
+	return len(items) == 0 || text == "" && strings.HasPrefix(op.String(), ":") || text == Variable.Text(h.Label)
+}
+
+func usesWord(items []string, x *syntax.Expansion) bool {
+	switch x.Op {
+	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull:
+		return x.Word != nil && missing(items, x.Op)
+	case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
+		return x.Word != nil && (!missing(items, x.Op) || !Known(strings.Join(items, "")))
+	}
+	return false
 }
 
 // modify applies one of zsh's modifiers.
@@ -172,15 +213,14 @@ func (r *resolver) replace(items []string, x *syntax.Replace) []string {
 
 func (r *resolver) operate(name string, items []string, x *syntax.Expansion) []string {
 	text := strings.Join(items, " ")
-	empty := text == "" && (len(items) == 0 || strings.HasPrefix(x.Op.String(), ":"))
+	empty := missing(items, x.Op)
 	unsure := text != "" && IfEmpty(text) == ""
 	switch x.Op {
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
 		fallback := r.word(x.Word)
-		_, h, _, _ := Cut(text)
 		switch {
-		case empty, unsure && text == Variable.Text(h.Label) && fallback != "":
-			items = []string{fallback} // the environment is known, and does not have it
+		case empty && fallback != "":
+			items = []string{fallback}
 		case unsure && fallback != "":
 			items = []string{filled(text)}
 		}
@@ -189,9 +229,7 @@ func (r *resolver) operate(name string, items []string, x *syntax.Expansion) []s
 		}
 		return items
 	case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
-		if alternate := r.word(x.Word); !empty {
-			return []string{alternate}
-		}
+		r.word(x.Word)
 		return nil
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
 		if r.word(x.Word); !empty && !unsure {

@@ -14,7 +14,7 @@ const (
 	MaxSize    = 1 << 20 // bytes of shell text
 	MaxNesting = 100     // commands, substitutions and shells inside one another
 
-	maxSteps    = 600_000  // commands followed; more than MaxSize of text can spell out
+	spareSteps  = 60_000   // commands followed beyond those that the text can spell out
 	unrollSteps = 20_000   // after these, a loop's body is followed once, for an unknown item
 	maxBytes    = 24 << 20 // text produced by expansions
 	maxFrames   = 3000     // the parser's stack, far more than MaxNesting takes
@@ -27,31 +27,49 @@ func (e *LimitError) Error() string { return "it is past the limit of " + e.Limi
 
 func tooDeep() error { return &LimitError{fmt.Sprintf("%d levels of nesting", MaxNesting)} }
 
-// parse reads text as bash, or else as zsh. With an error, it also returns the
-// statements before it, which a shell would have run by then.
-func parse(text string) ([]*syntax.Stmt, error) {
+func isLimit(err error) bool {
+	_, ok := errors.AsType[*LimitError](err)
+	return ok
+}
+
+// parse reads text as bash, or else as zsh, and returns the source that the
+// positions refer to. With an error, it also returns the statements before it,
+// which a shell would have run by then.
+func parse(text string) (stmts []*syntax.Stmt, source string, err error) {
+	const maxRespellings = 6
 	if len(text) > MaxSize {
-		return nil, &LimitError{"1 MiB of shell text"}
+		return nil, "", &LimitError{"1 MiB of shell text"}
 	}
-	stmts, err := parseAs(syntax.LangBash, text)
-	if _, limit := errors.AsType[*LimitError](err); err == nil || limit {
-		return stmts, err
+	if stmts, err = parseAs(syntax.LangBash, text); err == nil || isLimit(err) {
+		return stmts, text, err
 	}
 	if zsh, err := parseAs(syntax.LangZsh, text); err == nil {
-		return zsh, nil
+		return zsh, text, nil
 	}
-	return stmts, err
+	source, fault := text, err
+	for range maxRespellings {
+		var again []*syntax.Stmt
+		var ok bool
+		if source, ok = respell(source, fault); !ok {
+			break
+		} else if again, fault = parseAs(syntax.LangBash, source); fault == nil {
+			return again, source, nil
+		}
+	}
+	return stmts, text, err
 }
 
 // respell separates the parentheses that made text fail to parse as
 // arithmetic: bash falls back to a subshell there, as in $((a); (b)).
 func respell(text string, err error) (string, bool) {
-	e, ok := errors.AsType[syntax.ParseError](err)
-	if !ok {
-		return "", false
+	var fault syntax.Pos
+	if e, ok := errors.AsType[syntax.ParseError](err); ok {
+		fault = e.Pos
+	} else if e, ok := errors.AsType[syntax.LangError](err); ok {
+		fault = e.Pos
 	}
-	at := strings.LastIndex(text[:min(len(text), int(e.Pos.Offset())+len("$(("))], "((")
-	if at < 0 {
+	at := strings.LastIndex(text[:min(len(text), int(fault.Offset())+len("$(("))], "((")
+	if at < 0 || !fault.IsValid() {
 		return "", false
 	}
 	return text[:at] + "( (" + text[at+2:], true

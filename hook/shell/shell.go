@@ -8,7 +8,6 @@
 package shell
 
 import (
-	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -196,7 +195,7 @@ func (r *resolver) code(code Code) {
 	r.set("BASH_SOURCE", code.Script)
 	r.text(code.Text)
 	r.ended = ended
-	if r.steps <= maxSteps && r.bytes <= maxBytes {
+	if r.steps <= r.maxSteps() && r.bytes <= maxBytes {
 		r.err = failed
 	}
 }
@@ -206,25 +205,14 @@ func (r *resolver) text(text string) {
 	if len(text) <= MaxSize && !r.spend(len(text)) {
 		return
 	}
-	stmts, err := parse(text)
-	for again, fault, tries := text, err, 0; fault != nil && tries < 4; tries++ {
-		var ok bool
-		if again, ok = respell(again, fault); !ok {
-			break
-		}
-		if fixed, e := parse(again); e == nil {
-			text, stmts, err = again, fixed, nil
-			break
-		} else { //nolint:revive // the next try needs this fault's position
-			fault = e
-		}
-	}
+	r.longest = max(r.longest, len(text))
+	stmts, source, err := parse(text)
 	outer := r.source
-	r.source = text
+	r.source = source
 	r.stmts(stmts)
 	r.source = outer
 	// Text with holes may parse once they are filled, so its faults prove nothing.
-	if _, limit := errors.AsType[*LimitError](err); limit || err != nil && Known(text) {
+	if isLimit(err) || err != nil && Known(text) {
 		r.fail(err)
 	}
 }

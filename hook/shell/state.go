@@ -20,12 +20,15 @@ type resolver struct {
 	err   error
 
 	steps, bytes, depth, listed int
+	longest                     int // the size of the longest text so far
 }
 
 // frame is the part of the state that is put back when a construct ends.
 type frame struct {
 	source      string
 	script      string
+	pipe        *syntax.BinaryCmd // the pipeline whose stage is being followed
+	stage       *syntax.Stmt
 	stdin       *string
 	out         *strings.Builder // nil: to whoever started the shell
 	process     int              // how many shells lie around this one
@@ -70,9 +73,11 @@ func (r *resolver) fail(err error) {
 	}
 }
 
+func (r *resolver) maxSteps() int { return spareSteps + r.longest/2 }
+
 func (r *resolver) enter() bool {
-	if r.steps++; r.steps > maxSteps {
-		r.fail(&LimitError{fmt.Sprintf("%d commands", maxSteps)})
+	if r.steps++; r.steps > r.maxSteps() {
+		r.fail(&LimitError{fmt.Sprintf("%d commands", r.maxSteps())})
 	} else if r.depth > MaxNesting {
 		r.fail(tooDeep())
 	}

@@ -60,8 +60,15 @@ func (r *resolver) stmt(s *syntax.Stmt) (result status) {
 // command begins a Command at the place of s.
 func (r *resolver) command(s *syntax.Stmt) *Command {
 	c := &Command{Dir: r.get(dirVar), Stdin: *r.stdin, Script: r.script, Line: int(s.Pos().Line()), Remote: r.remote, r: r}
-	if from, to := int(s.Pos().Offset()), int(s.End().Offset()); from <= to && to <= len(r.source) {
-		c.Source = strings.TrimRight(r.source[from:to], "; ")
+	from, to := int(s.Pos().Offset()), int(s.End().Offset())
+	if s == r.stage { // what feeds a command is a part of it
+		from = int(r.pipe.X.Pos().Offset())
+	}
+	if s.Semicolon.IsValid() {
+		to = int(s.Semicolon.Offset())
+	}
+	if from <= to && to <= len(r.source) {
+		c.Source = strings.TrimRight(r.source[from:to], " ")
 	}
 	return c
 }
@@ -121,16 +128,16 @@ func chain(x *syntax.BinaryCmd) []*syntax.BinaryCmd {
 }
 
 func (r *resolver) pipeline(x *syntax.BinaryCmd) (result status) {
-	input := *r.stdin
+	input, links := *r.stdin, chain(x)
 	stage := func(s *syntax.Stmt) {
 		r.subshell(func() {
 			text := input
-			r.stdin = &text
+			r.stdin, r.pipe, r.stage = &text, links[0], s
 			r.forks++
 			result = r.stmt(s)
 		})
 	}
-	for _, link := range chain(x) {
+	for _, link := range links {
 		left := link.X
 		if inner, ok := left.Cmd.(*syntax.BinaryCmd); ok && isPipe(inner.Op) && !left.Negated && len(left.Redirs) == 0 {
 			left = inner.Y
@@ -165,9 +172,12 @@ func (r *resolver) andOr(x *syntax.BinaryCmd) status {
 	return last
 }
 
-// unreached follows a branch that seems not to be taken. Its commands are still
-// reported, so that a mistake about a condition cannot hide one.
+// unreached follows a branch that seems not to be taken. Outside a script its
+// commands are still reported, so that a mistake about a condition cannot hide one.
 func (r *resolver) unreached(f func()) {
+	if r.script != "" {
+		return
+	}
 	r.subshell(func() {
 		r.conditional = true
 		r.capture(f)
