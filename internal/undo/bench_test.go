@@ -1,6 +1,7 @@
 package undo_test
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"os"
@@ -21,13 +22,15 @@ func BenchmarkSnapshot(b *testing.B) {
 	guardtest.Check(b, err)
 	w := guardtest.New(b)
 	name := func(i int) string { return fmt.Sprintf("pkg%d/dir%d/file%d.go", i/1000, i/25, i) }
+	stream := bytes.NewBufferString("commit refs/heads/main\ncommitter Test <test@example.com> 0 +0000\ndata 0\n")
 	for i := range files {
-		w.Write(name(i), strings.Repeat(fmt.Sprintln("line of file", i), 50))
+		content := strings.Repeat(fmt.Sprintln("line of file", i), 50)
+		fmt.Fprintf(stream, "M 644 inline %s\ndata %d\n%s", name(i), len(content), content)
 	}
 	w.Write(".gitignore", "*.log\n/node_modules\n")
 	w.Write("debug.log", "ignored, so that the index has to be read")
-	commit := exec.Command("sh", "-c", "git init -q && git -c core.bigFileThreshold=1 add -A && git -c gc.auto=0 commit -qm all && sleep 1 && git status")
-	commit.Dir, commit.Env = w.Project, w.Env.List() // it can take longer than w.Sh waits
+	commit := exec.Command("sh", "-c", "git init -q && git fast-import --quiet --depth=0 && git reset -q --hard && sleep 1 && git status")
+	commit.Dir, commit.Env, commit.Stdin = w.Project, w.Env.List(), stream // it can take longer than w.Sh waits
 	guardtest.Check(b, commit.Run())
 	p, limits := project(w), undo.DefaultLimits()
 	limits.Patience = time.Hour

@@ -249,10 +249,10 @@ func (r *repo) planConfig(c change) {
 
 // restoresKey reports whether a setting that is gone comes back. Those of a branch or a submodule go with it.
 func (r *repo) restoresKey(key string, all bool) bool {
-	switch section, name, _ := gitconfig.Split(key); {
-	case section == "branch":
+	switch section, name, _ := gitconfig.Split(key); section {
+	case "branch":
 		return slices.Contains(r.revived, "refs/heads/"+name)
-	case section == "submodule":
+	case "submodule":
 		return all || slices.ContainsFunc(r.repos, func(sub *repo) bool {
 			return sub.gitDir == r.gitDir+"/modules/"+name && r.paths.Covers(sub.workTree)
 		})
