@@ -53,10 +53,7 @@ func (c *config) writeSettings(own *folder) error {
 				delete(table(file.doc, keys[:len(keys)-1]...), keys[len(keys)-1])
 			}
 		})
-		data, err := encode(file.name, file.doc)
-		if err != nil {
-			return err
-		} else if err := own.write(file.name, data); err != nil {
+		if err := own.writeDocument(file.name, file.doc); err != nil {
 			return err
 		}
 	}

@@ -19,10 +19,12 @@ func (a *claude) readArgs() error {
 		if a.args[i] == "--" {
 			a.rest = append(a.rest, a.args[i:]...)
 			break
-		} else if !slices.Contains([]string{"--settings", "--append-system-prompt", "--append-system-prompt-file"}, name) {
+		}
+		if !slices.Contains([]string{"--settings", "--append-system-prompt", "--append-system-prompt-file"}, name) {
 			a.rest = append(a.rest, a.args[i])
 			continue
-		} else if !joined {
+		}
+		if !joined {
 			if i++; i == len(a.args) {
 				return fmt.Errorf("claude's %s needs a value", name)
 			}

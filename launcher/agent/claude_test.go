@@ -20,9 +20,9 @@ func world(t *testing.T) *guardtest.World {
 }
 
 // plain and guarded run a headless Claude Code to its end.
-func plain(w *guardtest.World, args ...string) guardtest.Result {
+func plain(w *guardtest.World, args ...string) {
 	w.T.Helper()
-	return w.Wait(w.Command(append(scripted.Headless(), args...)...)).Succeeds().Says(scripted.Done)
+	w.Wait(w.Command(append(scripted.Headless(), args...)...)).Succeeds().Says(scripted.Done)
 }
 
 func guarded(w *guardtest.World, args ...string) guardtest.Result {

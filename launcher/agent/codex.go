@@ -22,16 +22,16 @@ func describeCodex(c *config) error {
 	if err != nil {
 		return err
 	}
-	own := document{}
+	mine := document{} // the settings, if they are the user's word
 	if c.trusted(path) {
-		own = settings
+		mine = settings
 		c.readScripts([]any{settings["hooks"], peek(filepath.Join(c.user, "hooks.json"))})
 	}
-	provider := get[document](own, "model_providers", get[string](own, "model_provider"))
-	if api := cmp.Or(get[string](provider, "base_url"), get[string](own, "openai_base_url"), c.env["OPENAI_BASE_URL"]); api != "" {
+	provider := get[document](mine, "model_providers", get[string](mine, "model_provider"))
+	if api := cmp.Or(get[string](provider, "base_url"), get[string](mine, "openai_base_url"), c.env["OPENAI_BASE_URL"]); api != "" {
 		c.apis = []string{api}
 	} else {
-		c.apis = []string{"https://api.openai.com", "https://auth.openai.com", cmp.Or(get[string](own, "chatgpt_base_url"), "https://chatgpt.com")}
+		c.apis = []string{"https://api.openai.com", "https://auth.openai.com", cmp.Or(get[string](mine, "chatgpt_base_url"), "https://chatgpt.com")}
 	}
 	c.carryKeys(c.apis[0], cmp.Or(get[string](provider, "env_key"), "OPENAI_API_KEY"), "CODEX_API_KEY")
 	c.addServers(get[document](settings, "mcp_servers"), "user", c.trusted(path))
@@ -52,18 +52,25 @@ func describeCodex(c *config) error {
 	c.files = []settingsFile{{"config.toml", settings, oneOf("model", "model_reasoning_effort", "personality", "service_tier", "notice", "projects", "tui.theme")}}
 	c.share(presets.Read, "AGENTS.md", "AGENTS.override.md", "prompts", "rules", "hooks.json", "hooks")
 	c.shareEach("skills") // it unpacks its own beside the user's
-	c.share(presets.Write, "auth.json")
+	auth := peek(filepath.Join(c.user, "auth.json"))
+	if auth["tokens"] != nil { // Codex renews these itself, and each renewal ends the last
+		c.share(presets.Write, "auth.json")
+	}
 	c.reads = append(c.reads, c.abs("~/.agents/skills"))
 	c.kept = []string{"auth.json", "sessions", "archived_sessions", "memories", "*.jsonl", "*.sqlite*", "installation_id", "models_cache.json", "version.json"}
 	c.logins, c.sessions = []string{"https://auth.openai.com/oauth/authorize"}, filepath.Join(c.own, "sessions")
 	c.vars["CODEX_HOME"] = c.own
-	c.launch = func(r *run.Run, _ *folder) error {
+	c.launch = func(r *run.Run, own *folder) error {
 		flags := []string{"--enable", "hooks"} // a project can turn them off
 		const bypass = "--dangerously-bypass-approvals-and-sandbox"
 		if r.Policy.BypassPermissions && !hasFlag(c.args, bypass, "--yolo", "-a", "--ask-for-approval", "-s", "--sandbox") {
 			flags = append(flags, bypass)
 		}
 		r.Argv = slices.Concat(r.Argv[:1], flags, c.args)
+		if key := get[string](auth, "OPENAI_API_KEY"); key != "" && auth["tokens"] == nil {
+			auth["OPENAI_API_KEY"] = standIn(r, "Codex's stored key", key, c.apis[0])
+			return own.writeDocument("auth.json", auth)
+		}
 		return nil
 	}
 	return nil

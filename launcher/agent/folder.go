@@ -151,3 +151,11 @@ func (f *folder) link(l link, policy *presets.Policy) error {
 func (f *folder) write(name string, data []byte) error {
 	return f.replace(name, func(draft string) error { return f.WriteFile(draft, data, 0o600) })
 }
+
+func (f *folder) writeDocument(name string, doc document) error {
+	data, err := encode(name, doc)
+	if err != nil {
+		return err
+	}
+	return f.write(name, data)
+}

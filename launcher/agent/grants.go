@@ -68,9 +68,10 @@ func (c *config) grantFiles() {
 		c.policy.GrantOwn(c.logs, presets.Write, from)
 	}
 	for _, l := range c.links {
-		if l.access == presets.Read {
+		switch l.access {
+		case presets.Read:
 			c.grantRead(l.target, 1)
-		} else if l.access == presets.Write {
+		case presets.Write:
 			c.policy.Grant(l.target, presets.Write, from)
 		}
 	}

@@ -47,7 +47,7 @@ func (c *config) guardHistory(r *run.Run, live *os.File) error {
 
 func removeLinks(r *run.Run, top string, since time.Time) error {
 	if _, err := os.Lstat(top); err != nil || presets.Real(top) != top {
-		return nil //nolint:nilerr // it was not granted, or is gone
+		return nil // it was not granted, or is gone
 	}
 	if err := os.Chmod(top, 0o700); err != nil {
 		return err

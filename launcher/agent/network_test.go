@@ -39,7 +39,7 @@ func TestUsualHostsOverTLS(t *testing.T) {
 		}},
 		{[]string{"codex", "exec", "go"}, "api.openai.com", scripted.Use("exec_command", "cmd", "make"), func(w *guardtest.World) *scripted.API {
 			api := scripted.Codex(w)
-			w.Env["CODEX_API_KEY"] = scripted.Key
+			w.Write("~/.codex/auth.json", `{"OPENAI_API_KEY": "`+scripted.Key+`"}`)
 			w.Write("~/.codex/config.toml", "model = 'scripted'\n[mcp_servers.web]\nurl = 'https://mcp.test/'\n"+
 				"http_headers = {Authorization = 'Bearer server-key-0123456789'}\n")
 			return api
@@ -54,7 +54,7 @@ func TestUsualHostsOverTLS(t *testing.T) {
 	} {
 		t.Run(agent.argv[0], func(t *testing.T) {
 			w := n.World(t).Repo()
-			w.Write("Makefile", "all:\n\t@env\n")
+			w.Write("Makefile", "all:\n\t@env; cat $$CODEX_HOME/auth.json ~/.codex/auth.json; true\n")
 			api := agent.setUp(w)
 			api.Script(agent.call)
 			n.Site(agent.host, api)
