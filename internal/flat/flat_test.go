@@ -59,3 +59,10 @@ func FuzzUnmarshal(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkUnmarshalPolicy(b *testing.B) {
+	data := flat.Marshal(guardtest.New(b).Policy())
+	for b.Loop() {
+		guardtest.Check(b, flat.Unmarshal(data, new(presets.Policy)))
+	}
+}

@@ -70,7 +70,7 @@ func (a *claude) launch(r *run.Run, own *folder) error {
 	}
 	if len(a.args) > 0 && slices.Contains([]string{"mcp", "plugin", "plugins", "auth", "doctor", "update", "upgrade", "install",
 		"setup-token", "auto-mode", "import", "purge"}, a.args[0]) {
-		if a.args[0] != "auth" && a.args[0] != "doctor" && a.args[0] != "setup-token" {
+		if !hasFlag(a.args, "auth", "doctor", "setup-token", "list", "get", "--help") {
 			a.warn("under guard, `claude %s` works on a copy of your settings. To change them, run it without guard.", a.args[0])
 		}
 		return nil

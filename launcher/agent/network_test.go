@@ -54,7 +54,7 @@ func TestUsualHostsOverTLS(t *testing.T) {
 	} {
 		t.Run(agent.argv[0], func(t *testing.T) {
 			w := n.World(t).Repo()
-			w.Write("Makefile", "all:\n\t@env; cat $$CODEX_HOME/auth.json ~/.codex/auth.json; true\n")
+			w.Write("Makefile", "all:\n\t@env; test -z \"$$CODEX_HOME\" || cat $$CODEX_HOME/auth.json\n")
 			api := agent.setUp(w)
 			api.Script(agent.call)
 			n.Site(agent.host, api)
