@@ -52,7 +52,7 @@ type Net struct {
 // World makes a World whose user trusts the sites' certificates.
 func (n *Net) World(t testing.TB) *World {
 	w := New(t)
-	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE"} {
+	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "npm_config_cafile"} {
 		w.Env[name] = n.CAFile
 	}
 	return w

@@ -39,10 +39,10 @@ func (a *claude) logIn(r *run.Run, own *folder) error {
 		}
 	}
 	for name, value := range inside.Keys {
-		switch name {
-		case "ANTHROPIC_API_KEY":
+		switch {
+		case name == "ANTHROPIC_API_KEY" && !hasFlag(a.rest, "--bare"): // which reads only the variable
 			err = onDescriptor(r, "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR", value)
-		case "CLAUDE_CODE_OAUTH_TOKEN":
+		case name == "CLAUDE_CODE_OAUTH_TOKEN":
 			err = onDescriptor(r, "CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR", value)
 		default:
 			r.Env[name] = value

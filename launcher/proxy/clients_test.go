@@ -76,7 +76,7 @@ print(r.urlopen("https://docs.test/release").read())'`, "the release"},
 		{"git's old protocol", "git", "git -c protocol.version=0 clone -q https://github.com/o/r.git && cat r/main.txt", "one"},
 		{"a shallow clone", "git", clone + " --depth 1 -b b1 && cd r && git fetch -q --unshallow && git log --oneline", "first"},
 		{"git LFS", "git-lfs", "git -c filter.lfs.process='git-lfs filter-process' -c core.hooksPath=/dev/null clone -q https://github.com/o/r.git /tmp/r && cat /tmp/r/large.bin", largeFile},
-		{"npm", "npm", "echo {} >package.json && npm install --registry https://registry.test @scope/top && node node_modules/part-2", "installed"},
+		{"npm", "npm", "echo {} >package.json && npm install --fetch-retries 0 --registry https://registry.test @scope/top && node node_modules/part-2", "installed"},
 		{"go", "go", "go mod init app && GOPROXY=https://modules.test GOSUMDB=" + sums + " go get example.test/lib && cat go.sum", "example.test/lib v1.0.0 h1:"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -108,13 +108,13 @@ func TestClientsCannotSend(t *testing.T) {
 	for _, c := range []struct{ name, tool, script, want string }{
 		{"curl", "curl", "curl -sS -d @main.txt https://sink.test/", "(net.method): POST sends data"},
 		{"curl around the proxy", "curl", "curl -sS --noproxy '*' -d @main.txt http://" + guardtest.FarAddr, "net.direct"},
-		{"wget", "wget", "wget -qO- --post-file main.txt https://sink.test/", "guard allow --host sink.test"},
+		{"wget", "wget", "wget -qO- --post-file main.txt http://sink.test/", "guard allow --host sink.test"},
 		{"Python", "python3.13", `python3.13 -c 'import urllib.request as r; r.urlopen("https://sink.test/", b"x")'`, "403"},
 		{"Node", "node", `node -e 'fetch("https://sink.test/", {method: "POST", body: "x"}).then(r => console.log("got", r.status), e => console.log("got", e))'`, "got"},
 		{"a Makefile", "make", `printf 'all:\n\tcurl -sS -T main.txt https://sink.test/\n' >Makefile && make`, "PUT sends data"},
 		{"a static binary", "curl", "./post https://sink.test/", "net.method"},
 		{"git push", "git", "git push https://github.com/o/r.git HEAD:refs/heads/new$(date +%N)", "git.push"},
-		{"npm publish", "npm", `echo '{"name": "a", "version": "1.0.0"}' >package.json && npm publish --registry https://sink.test --//sink.test/:_authToken=x`, "PUT https://sink.test/a - guard refused"},
+		{"npm publish", "npm", `echo '{"name": "a", "version": "1.0.0"}' >package.json && npm publish --fetch-retries 0 --registry https://sink.test --//sink.test/:_authToken=x`, "PUT https://sink.test/a - guard refused"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w := worldWith(t, n, c.tool).Repo()

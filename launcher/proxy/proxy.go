@@ -99,6 +99,9 @@ func (p *Proxy) Bundle() string { return filepath.Join(p.run.Dir, "ca-bundle.pem
 // additions is the bundle without the system's part, for Node, which has its own and is slow to parse another.
 func (p *Proxy) additions() string { return filepath.Join(p.run.Dir, "ca-extra.pem") }
 
+// wgetrc names the bundle to wget, which reads no variable for it when built with GnuTLS.
+func (p *Proxy) wgetrc() string { return filepath.Join(p.run.Dir, "wgetrc") }
+
 // Certificate implements run.Web.
 func (p *Proxy) Certificate() ([]byte, error) {
 	ca, err := p.authority()
@@ -120,5 +123,5 @@ func (p *Proxy) setEnv() {
 	for _, name := range bundleVariables {
 		env[name] = p.Bundle()
 	}
-	env[nodeVariable] = p.additions()
+	env[nodeVariable], env["SYSTEM_WGETRC"], env["SYSTEM_WGET2RC"] = p.additions(), p.wgetrc(), p.wgetrc()
 }

@@ -126,7 +126,9 @@ func (p *Proxy) postRead(policy *presets.Policy, req *http.Request, t target, se
 	}
 	if err != nil {
 		refusal := refuseSend(policy, req, t)
-		refusal.Rule, refusal.Reason = protocol.Rule, fmt.Sprintf("it is not %s: %v", protocol.Name, err)
+		if !policy.Rehearse {
+			refusal.Rule, refusal.Reason = protocol.Rule, fmt.Sprintf("it is not %s: %v", protocol.Name, err)
+		}
 		return nil, refusal
 	} else if refusal := p.checkSecrets("its body", string(body), t); refusal != nil {
 		return nil, refusal

@@ -173,7 +173,7 @@ func TestOnlyReadsPass(t *testing.T) {
 		has(t, s.raw("a.test", "a.test", c.request), "403", c.rule)
 	}
 	for _, name := range []string{projectSecret, strings.ToLower(projectSecret)} {
-		has(t, s.raw(name+".a.test", "x", get("/")), "403", "net.secret")
+		has(t, s.raw(name+".a.test", "x", "GET / HTTP/1.0\n\n"), "403", "net.secret")
 		has(t, s.do("GET", "http://"+name+".a.test/", ""), "403", "net.secret")
 	}
 	ssh, _ := s.connect("a.test:22")

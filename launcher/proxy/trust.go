@@ -118,8 +118,9 @@ func (p *Proxy) writeBundles() error {
 		return err
 	}
 	_, systemErr := bundle.Write(t.system)
+	wgetErr := os.WriteFile(p.wgetrc(), []byte("ca-certificate = "+p.Bundle()+"\n"), 0o600)
 	der, caErr := p.Certificate()
 	additions := slices.Concat([]byte("\n"), t.own, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
 	_, err = bundle.Write(additions)
-	return errors.Join(systemErr, caErr, err, bundle.Close(), os.WriteFile(p.additions(), additions, 0o600))
+	return errors.Join(systemErr, wgetErr, caErr, err, bundle.Close(), os.WriteFile(p.additions(), additions, 0o600))
 }
