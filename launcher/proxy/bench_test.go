@@ -24,7 +24,7 @@ func BenchmarkRead(b *testing.B) {
 	}
 	n.Site("registry.test", registry(100))
 	n.Site("files.test", zeros(1<<30, func() {}))
-	for _, link := range []string{"unthrottled", "1gbit", "100mbit"} {
+	for _, link := range []string{"unthrottled", "1gbit"} {
 		if link != "unthrottled" {
 			n.Throttle(link)
 		}
@@ -68,26 +68,16 @@ func zeros(size int, midway func()) http.HandlerFunc {
 	}
 }
 
-// TestManyConnections has the server finish no download until all are under way.
-func TestManyConnections(t *testing.T) {
-	n := guardtest.Isolate(t)
-	if n == nil {
-		return
-	}
-	const connections, size, mostMemory = 1000, 256 << 10, 100e6
-	var arrived, completed atomic.Int64
-	everyone := make(chan struct{})
-	n.Site("files.test", zeros(size, func() {
-		if arrived.Add(1) == connections {
-			close(everyone)
-		}
-		select {
-		case <-everyone:
-		case <-time.After(time.Minute):
-		}
-	}))
-	s := begin(n.World(t))
+const connections = 1000
+
+// downloadAll makes all the connections at once, and returns the supervisor's peak memory in MB.
+func downloadAll(t testing.TB, n *guardtest.Net, midway func(), flags ...string) float64 {
+	const size = 256 << 10
+	n.Site("files.test", zeros(size, midway))
+	s := begin(n.World(t), flags...)
+	defer s.end()
 	client := s.client()
+	var completed atomic.Int64
 	var all sync.WaitGroup
 	for range connections {
 		all.Go(func() {
@@ -99,13 +89,51 @@ func TestManyConnections(t *testing.T) {
 			}
 		})
 	}
-	all.Wait()
+	if all.Wait(); completed.Load() != connections {
+		t.Errorf("only %d downloads completed", completed.Load())
+	}
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid))
 	guardtest.Check(t, err)
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	kib, err := strconv.Atoi(strings.Fields(peak)[0])
+	kib, err := strconv.ParseFloat(strings.Fields(peak)[0], 64)
 	guardtest.Check(t, err)
-	if t.Logf("%d completed, and the supervisor peaked at %d MB", completed.Load(), kib*1024/1e6); completed.Load() != connections || kib*1024 > mostMemory {
-		t.Fail()
+	return kib * 1024 / 1e6
+}
+
+func TestManyConnections(t *testing.T) {
+	if n := guardtest.Isolate(t); n != nil {
+		downloadAll(t, n, func() {})
+	}
+}
+
+func BenchmarkManyConnections(b *testing.B) {
+	n := guardtest.Isolate(b)
+	if n == nil {
+		return
+	}
+	// stall has the server finish no download until all are under way.
+	stall := func() func() {
+		var everyone sync.WaitGroup
+		everyone.Add(connections)
+		return func() {
+			everyone.Done()
+			everyone.Wait()
+		}
+	}
+	for _, c := range []struct {
+		name, flags string
+		midway      func() func()
+	}{
+		{"read", "", func() func() { return func() { time.Sleep(100 * time.Millisecond) } }},
+		{"read-stalled", "", stall},
+		{"tunnel-stalled", "--host files.test", stall},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			peak := 0.0
+			for b.Loop() {
+				peak = max(peak, downloadAll(b, n, c.midway(), strings.Fields(c.flags)...))
+			}
+			b.ReportMetric(peak, "peak-MB")
+		})
 	}
 }

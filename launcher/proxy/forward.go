@@ -63,6 +63,7 @@ func (p *Proxy) forward(w http.ResponseWriter, req *http.Request, t target) {
 			p.fail(w, req, t, refusal)
 			return
 		}
+		defer p.crowd().enter(req.Context(), t.host)()
 		if next := send; !onlyReads(req) {
 			send = func(req *http.Request) (*http.Response, error) { return p.postRead(policy, req, t, next) }
 		}

@@ -34,6 +34,7 @@ type Proxy struct {
 	authority func() (*authority, error)
 	dialer    func() *egress.Dialer
 	transport func() http.RoundTripper
+	crowd     func() *crowd
 	// inner takes the connections that were opened with CONNECT and are not tunnels.
 	inner *handoff
 
@@ -59,7 +60,7 @@ func Start(r *run.Run) error {
 		inner: &handoff{listener.Addr(), make(chan net.Conn), ended},
 		known: secret.New(r.Policy.Project), placeholders: map[string]int{}, large: make(chan struct{}, 2),
 	}
-	p.authority = sync.OnceValues(newAuthority)
+	p.authority, p.crowd = sync.OnceValues(newAuthority), sync.OnceValue(newCrowd)
 	p.trust = sync.OnceValue(func() trust { return readTrust(r.UserEnv) })
 	p.dialer = sync.OnceValue(func() *egress.Dialer { return egress.New(r.UserEnv, p.roots(), p.permit) })
 	p.transport = sync.OnceValue(func() http.RoundTripper { return p.dialer().Transport() })
