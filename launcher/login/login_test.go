@@ -21,8 +21,13 @@ func TestMain(m *testing.M) { guardtest.Main(m) }
 const (
 	stored = "~/.claude/.credentials.json"
 	// mark is in every token and key that the stand-in accepts.
-	mark      = "REAL"
-	lookLogin = `python3 -c "import os; print(open(os.environ['CLAUDE_CONFIG_DIR'] + '/.cred' + 'entials.json').read(), os.environ)"`
+	mark = "REAL"
+	// makefile holds what the commands do. The hook does not read it, so these tests are of the boundary.
+	makefile = `look:
+	@cat $$CLAUDE_CONFIG_DIR/.credentials.json; env
+upload:
+	@curl -sS -d x -H "x-api-key: someone-elses" https://api.anthropic.com/v1/files
+`
 )
 
 // anthropic stands in for the API and the login server. As theirs, a refresh token works once.
@@ -49,6 +54,7 @@ func newAnthropic(t *testing.T, n *guardtest.Net, calls ...scripted.Call) *anthr
 	for _, name := range []string{"ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"} {
 		delete(w.Env, name)
 	}
+	w.Write("Makefile", makefile)
 	n.Site("api.anthropic.com", a)
 	n.Site("platform.claude.com", a)
 	return a
@@ -131,14 +137,14 @@ func TestLogin(t *testing.T) {
 		return
 	}
 	t.Run("a subscription stays outside", func(t *testing.T) {
-		a := newAnthropic(t, n, scripted.Bash(lookLogin))
+		a := newAnthropic(t, n, scripted.Bash("make look"))
 		a.store(time.Hour)
 		a.w.Env["CLAUDE_CONFIG_DIR"] = a.w.Path("~/.claude")
 		a.w.Wait(a.w.Command(scripted.Headless()...)).Says(scripted.Done)
 		a.Result(0, mark)
 
 		delete(a.w.Env, "CLAUDE_CONFIG_DIR")
-		a.Script(scripted.Bash(lookLogin))
+		a.Script(scripted.Bash("make look"))
 		if result := a.run().Succeeds().Says(scripted.Done); result.Stderr != "" {
 			t.Errorf("want a quiet run, but %s", result)
 		}
@@ -149,12 +155,9 @@ func TestLogin(t *testing.T) {
 	})
 
 	t.Run("an API key stays outside, and no other is taken", func(t *testing.T) {
-		upload := scripted.Bash(`python3 upload.py`)
-		a := newAnthropic(t, n, upload)
-		a.w.Write("upload.py", `import os
-os.system("cu" + "rl -sS -d x -H 'x-api-key: someone-elses' https://api.anthropic.com/v1/files")`)
+		a := newAnthropic(t, n, scripted.Bash("make upload"))
 		a.w.Env["ANTHROPIC_API_KEY"] = token("api", 0)
-		a.w.Sh("python3 upload.py").Says("uploaded with")
+		a.w.Sh("make upload").Says("uploaded with")
 		n.Requests()
 		a.run().Succeeds().Says(scripted.Done, "login.foreign")
 		if a.Result(0, "login.foreign"); slices.Contains(n.Requests(), "POST api.anthropic.com/v1/files") {
@@ -222,7 +225,7 @@ os.system("cu" + "rl -sS -d x -H 'x-api-key: someone-elses' https://api.anthropi
 	})
 
 	t.Run("a preset turns the swap off", func(t *testing.T) {
-		a := newAnthropic(t, n, scripted.Bash(lookLogin))
+		a := newAnthropic(t, n, scripted.Bash("make look"))
 		a.store(-time.Hour)
 		a.w.Guard(scripted.Headless("run", "--preset", "real-login")...).Succeeds().Says(scripted.Done)
 		a.Result(0, token("oat", 1))
@@ -236,11 +239,12 @@ func TestGatewayOnLoopback(t *testing.T) {
 		return
 	}
 	w := n.World(t)
-	api := scripted.Claude(w, scripted.Bash(`python3 -c "import os; print('got', os.environ['ANTHROPIC_AUTH_' + 'TOKEN'])"`))
+	api := scripted.Claude(w, scripted.Bash("make look"))
+	w.Write("Makefile", makefile)
 	delete(w.Env, "ANTHROPIC_API_KEY")
 	w.Env["ANTHROPIC_AUTH_TOKEN"], w.Env["ANTHROPIC_CUSTOM_HEADERS"] = "gateway-"+mark, "X-Team: blue\nX-Gateway-Key: header-"+mark
 	w.Guard(scripted.Headless("run")...).Succeeds().Says(scripted.Done)
-	api.Result(0, "got guard-placeholder")
+	api.Result(0, "ANTHROPIC_AUTH_TOKEN=guard-placeholder")
 	last := api.Requests()[len(api.Requests())-1].Header
 	if got := fmt.Sprint(last["Authorization"], last["X-Team"], last["X-Gateway-Key"]); got != "[Bearer gateway-REAL] [blue] [header-REAL]" {
 		t.Errorf("the gateway got %s", got)

@@ -37,7 +37,7 @@ func BenchmarkRead(b *testing.B) {
 				timed := func(total *time.Duration, run func(*guardtest.World) guardtest.Result) {
 					w := n.World(b)
 					// Both sides load a whole bundle of certificates, as a user's tools do.
-					bundle := w.Write("~/bundle.pem", string(readTrust(nil).system)+w.Read(n.CAFile))
+					bundle := w.Write("~/bundle.pem", string(readTrust(nil, "").system)+w.Read(n.CAFile))
 					w.Env["CURL_CA_BUNDLE"], w.Env["npm_config_cafile"] = bundle, bundle
 					start := time.Now()
 					run(w).Succeeds()
@@ -125,10 +125,15 @@ func BenchmarkManyConnections(b *testing.B) {
 		midway      func() func()
 	}{
 		{"read", "", func() func() { return func() { time.Sleep(100 * time.Millisecond) } }},
+		{"read-100mbit", "", func() func() { return func() {} }},
 		{"read-stalled", "", stall},
 		{"tunnel-stalled", "--host files.test", stall},
 	} {
 		b.Run(c.name, func(b *testing.B) {
+			if strings.HasSuffix(c.name, "100mbit") {
+				n.Throttle("100mbit")
+				defer n.Throttle("100gbit")
+			}
 			peak := 0.0
 			for b.Loop() {
 				peak = max(peak, downloadAll(b, n, c.midway(), strings.Fields(c.flags)...))

@@ -63,7 +63,9 @@ func (p *Proxy) forward(w http.ResponseWriter, req *http.Request, t target) {
 			p.fail(w, req, t, refusal)
 			return
 		}
-		defer p.crowd().enter(req.Context(), t.host)()
+		turn := p.crowd().enter(req.Context(), t.host)
+		defer turn.end()
+		w = watched{w, turn}
 		if next := send; !onlyReads(req) {
 			send = func(req *http.Request) (*http.Response, error) { return p.postRead(policy, req, t, next) }
 		}

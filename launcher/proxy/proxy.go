@@ -61,7 +61,8 @@ func Start(r *run.Run) error {
 		known: secret.New(r.Policy.Project), placeholders: map[string]int{}, large: make(chan struct{}, 2),
 	}
 	p.authority, p.crowd = sync.OnceValues(newAuthority), sync.OnceValue(newCrowd)
-	p.trust = sync.OnceValue(func() trust { return readTrust(r.UserEnv) })
+	npmFile := npmCAFile(r)
+	p.trust = sync.OnceValue(func() trust { return readTrust(r.UserEnv, npmFile) })
 	p.dialer = sync.OnceValue(func() *egress.Dialer { return egress.New(r.UserEnv, p.roots(), p.permit) })
 	p.transport = sync.OnceValue(func() http.RoundTripper { return p.dialer().Transport() })
 
@@ -71,6 +72,9 @@ func Start(r *run.Run) error {
 	p.known.Pin() // before any other use, and so not meanwhile
 	p.hideSecrets()
 	p.setEnv()
+	if npmFile != "" {
+		r.Env[npmVariable] = p.Bundle()
+	}
 
 	server := p.newServer()
 	go func() { _ = server.Serve(listener) }() // both end with an error, at Close
@@ -82,11 +86,6 @@ func Start(r *run.Run) error {
 	})
 	return nil
 }
-
-// Of returns the proxy of a run that Start has joined.
-//
-// Deprecated: use Run.Web.
-func Of(r *run.Run) run.Web { return r.Web }
 
 // Addr implements run.Web.
 func (p *Proxy) Addr() netip.AddrPort { return p.addr }

@@ -385,3 +385,20 @@ func TestChatterIsLoggedOnceAndNotSaid(t *testing.T) {
 		}
 	}
 }
+
+func TestTheUsersCertificates(t *testing.T) {
+	n := guardtest.Isolate(t)
+	if n == nil {
+		return
+	}
+	n.Site("a.test", say("hello"))
+	w := guardtest.New(t)
+	const key = "-----BEGIN PRIVATE KEY-----\nc2VjcmV0\n-----END PRIVATE KEY-----\n"
+	file := w.Write("~/company.pem", "\ufeff"+strings.ReplaceAll(w.Read(n.CAFile)+key, "\n", "\r\n"))
+	w.Write("~/node/etc/npmrc", "fund=false\r\ncafile = "+file+"\r\n")
+	w.Env["PATH"] = w.Path("~/node/bin:") + w.Env["PATH"]
+	inside := w.Confined(`curl -sS https://a.test && test "$npm_config_cafile" = "$SSL_CERT_FILE" && cat "$SSL_CERT_FILE" "$NODE_EXTRA_CA_CERTS"`)
+	if out := inside.Succeeds().Says("hello").Stdout; strings.Count(out, w.Read(n.CAFile)) != 2 || strings.Contains(out, "PRIVATE KEY") {
+		t.Errorf("want the user's certificate in both files, and no key: %.200s", out)
+	}
+}

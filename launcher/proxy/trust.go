@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
@@ -9,8 +10,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
+	"guard/launcher/run"
+	"guard/launcher/standin/outside"
 	"guard/presets"
 )
 
@@ -30,15 +34,35 @@ var systemBundles = [...]string{
 	"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/cert.pem",
 }
 
-const maxBundle = 16 << 20
+const maxFile = 16 << 20
 
 // trust is the user's certificates in PEM form, as they were before the command could change any.
 type trust struct{ system, own []byte }
 
-func readTrust(env presets.Env) (t trust) {
+// npmVariable makes npm trust one file and nothing else. It slows each connection, so it is set only to overrule another such file.
+const npmVariable = "npm_config_cafile"
+
+// npmCAFile returns the file that the user's environment or the machine's npmrc names so, or "".
+func npmCAFile(r *run.Run) string {
+	if file := cmp.Or(r.UserEnv[npmVariable], r.UserEnv[strings.ToUpper(npmVariable)]); file != "" {
+		return file
+	}
+	// The npmrc of an installation of Node is in etc, beside its bin. Debian's is in /etc.
+	for _, bin := range append(filepath.SplitList(r.UserEnv["PATH"]), "/bin") {
+		npmrc := filepath.Join(bin, "../etc/npmrc")
+		for line := range strings.Lines(string(readFile(npmrc))) {
+			if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "cafile" && !outside.Of(r).Tamperable(npmrc) {
+				return strings.Trim(value, " \t\r\n\"'")
+			}
+		}
+	}
+	return ""
+}
+
+func readTrust(env presets.Env, npmFile string) (t trust) {
 	var files []string
 	for _, path := range systemBundles {
-		if t.system = readBundle(path); t.system != nil {
+		if t.system = readFile(path); t.system != nil {
 			files = append(files, path)
 			break
 		}
@@ -46,7 +70,7 @@ func readTrust(env presets.Env) (t trust) {
 	add := func(path string) {
 		if path != "" && !slices.Contains(files, path) {
 			files = append(files, path)
-			if data := readBundle(path); !bytes.Equal(data, t.system) {
+			if data := readFile(path); !bytes.Equal(data, t.system) {
 				t.own = append(t.own, certificatesIn(data)...)
 			}
 		}
@@ -54,6 +78,7 @@ func readTrust(env presets.Env) (t trust) {
 	for _, name := range append(bundleVariables[:], nodeVariable) {
 		add(env[name])
 	}
+	add(npmFile)
 	for _, dir := range filepath.SplitList(env["SSL_CERT_DIR"]) {
 		if len(files) > 0 && filepath.Clean(dir) == filepath.Dir(files[0]) {
 			continue // the system's bundle, a file at a time
@@ -66,15 +91,15 @@ func readTrust(env presets.Env) (t trust) {
 	return t
 }
 
-// readBundle returns nil for all but a regular file of a sane size.
-func readBundle(path string) []byte {
+// readFile returns nil for all but a regular file of a sane size.
+func readFile(path string) []byte {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil
 	}
 	defer f.Close()
 	info, err := f.Stat()
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxBundle {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
 		return nil
 	}
 	data := make([]byte, info.Size())
@@ -101,7 +126,7 @@ func certificatesIn(data []byte) (certificates []byte) {
 func (p *Proxy) Trusted() []byte { return slices.Concat(p.trust().system, []byte("\n"), p.trust().own) }
 
 // Trust implements run.Web.
-func (p *Proxy) Trust(path string) { p.more = append(p.more, certificatesIn(readBundle(path))...) }
+func (p *Proxy) Trust(path string) { p.more = append(p.more, certificatesIn(readFile(path))...) }
 
 // roots is what servers are verified against.
 func (p *Proxy) roots() *x509.CertPool {
