@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -74,5 +75,28 @@ func TestUsualHostsOverTLS(t *testing.T) {
 				t.Errorf("the MCP server did not get its key: %s", result)
 			}
 		})
+	}
+}
+
+func TestClaudeReachesBedrockAndVertex(t *testing.T) {
+	n := guardtest.Isolate(t)
+	if n == nil {
+		return
+	}
+	for host, env := range map[string]string{
+		"bedrock-runtime.eu-west-1.amazonaws.com": `"CLAUDE_CODE_USE_BEDROCK": "1", "AWS_REGION": "eu-west-1", "AWS_BEARER_TOKEN_BEDROCK": "bedrock-key-0123456789"`,
+		"europe-west1-aiplatform.googleapis.com": `"CLAUDE_CODE_USE_VERTEX": "1", "CLOUD_ML_REGION": "europe-west1", ` +
+			`"ANTHROPIC_VERTEX_PROJECT_ID": "p", "CLAUDE_CODE_SKIP_VERTEX_AUTH": "1"`,
+	} {
+		n.Site(host, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			keyed := !strings.Contains(env, "BEDROCK") || r.Header.Get("Authorization") == "Bearer bedrock-key-0123456789"
+			http.Error(w, fmt.Sprintf(`{"message": "%s arrived, keyed=%v"}`, r.Method, keyed), http.StatusBadRequest)
+		}))
+		w := n.World(t)
+		scripted.Claude(w)
+		delete(w.Env, "ANTHROPIC_BASE_URL")
+		delete(w.Env, "ANTHROPIC_API_KEY")
+		addKeys(w, "~/.claude/settings.json", `"env": {`+env+`}`)
+		lacks(t, w.Guard(scripted.Headless("run")...).Says("POST arrived, keyed=true").Stderr, "guard:")
 	}
 }
