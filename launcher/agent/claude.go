@@ -55,6 +55,11 @@ func describeClaude(c *config) (err error) {
 		"autoCompactEnabled", "spinnerTipsEnabled", "promptSuggestionEnabled", "skipDangerousModePermissionPrompt")})
 	c.kept = append(c.kept, "history.jsonl", "plans", "tasks", "todos", "file-history", "paste-cache", "image-cache", "plugins/data")
 	c.logins = []string{"https://claude.com/cai/oauth/authorize", "https://claude.ai/oauth/authorize", "https://platform.claude.com/oauth/authorize"}
+	for name, value := range c.env {
+		if strings.HasPrefix(name, "CLAUDE_CODE_") && isSwitch(value) { // the preset keeps out those with a secret's name
+			c.vars[name] = value
+		}
+	}
 	c.vars["CLAUDE_CONFIG_DIR"] = c.own
 	c.vars["IS_SANDBOX"] = "1" // or root is refused bypassPermissions
 	c.logs, _ = claudeLogs(c.policy)

@@ -70,6 +70,12 @@ func TestSecretsOfMCPServers(t *testing.T) {
 	}
 }
 
+func TestASwitchIsNoSecret(t *testing.T) {
+	w := world(t)
+	w.Env["CLAUDE_CODE_SKIP_BEDROCK_AUTH"], w.Env["CLAUDE_CODE_SESSION_ACCESS_TOKEN"] = "1", "token-leak"
+	lacks(t, asAgent(w, "claude", "env").Says("CLAUDE_CODE_SKIP_BEDROCK_AUTH=1").Stdout, "-leak")
+}
+
 func TestProjectsServersAreNamed(t *testing.T) {
 	w := world(t)
 	w.Write(".mcp.json", `{"mcpServers": {"a": {"url": "https://a.example/mcp"}, "b": {"url": "http://localhost:7000"}}}`)

@@ -96,7 +96,8 @@ func TestClaudeReachesBedrockAndVertex(t *testing.T) {
 		scripted.Claude(w)
 		delete(w.Env, "ANTHROPIC_BASE_URL")
 		delete(w.Env, "ANTHROPIC_API_KEY")
-		addKeys(w, "~/.claude/settings.json", `"env": {`+env+`}`)
+		// With no credentials, the clouds' libraries would look for a metadata server.
+		addKeys(w, "~/.claude/settings.json", `"env": {"METADATA_SERVER_DETECTION": "none", "AWS_EC2_METADATA_DISABLED": "true", `+env+`}`)
 		lacks(t, w.Guard(scripted.Headless("run")...).Says("POST arrived, keyed=true").Stderr, "guard:")
 	}
 }

@@ -30,7 +30,12 @@ func isSecret(name, value string) bool {
 	_, wellKnown := new(secret.Values).Find(value)
 	_, rest, _ := strings.Cut(value, "://")
 	login, _, hasLogin := strings.Cut(rest, "@")
-	return secret.IsName(name) || wellKnown || hasLogin && strings.Contains(login, ":")
+	return secret.IsName(name) && !isSwitch(value) || wellKnown || hasLogin && strings.Contains(login, ":")
+}
+
+// isSwitch tells a setting such as SKIP_AUTH=1 from the secret that its name suggests.
+func isSwitch(value string) bool {
+	return on(value) || slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(value))
 }
 
 // carryKeys passes on the user's variables that hold a key for the service at url.
