@@ -75,6 +75,15 @@ func currentPolicy(req presets.Request) (policy *presets.Policy, err error) {
 	return presets.Resolve(req)
 }
 
+// openLibrary reads the user's presets, or those in the file that --config names.
+func openLibrary(config string) (*presets.Library, error) {
+	dirs, err := presets.UserDirs(environment())
+	if err != nil {
+		return nil, err
+	}
+	return presets.Open(dirs, config)
+}
+
 func workingDir() (string, error) {
 	dir, err := os.Getwd()
 	if err != nil {

@@ -119,11 +119,7 @@ func exitAs(status syscall.WaitStatus, err error) error {
 }
 
 func printPresetNames(config string) error {
-	dirs, err := presets.UserDirs(environment())
-	if err != nil {
-		return err
-	}
-	library, err := presets.Open(dirs, config)
+	library, err := openLibrary(config)
 	if err != nil {
 		return err
 	}

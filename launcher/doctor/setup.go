@@ -17,6 +17,7 @@ import (
 	"guard/launcher/agent"
 	"guard/launcher/standin/outside"
 	"guard/presets"
+	"guard/presets/edit"
 )
 
 // Host describes this machine, with the limits of its kind.
@@ -38,6 +39,11 @@ func Setup(req presets.Request) []Finding {
 	policy, _, err := launcher.Plan(launcher.Options{Request: req, Argv: []string{"claude"}})
 	if _, noAgent := errors.AsType[*launcher.ProgramError](err); err != nil && !noAgent {
 		return []Finding{{Failed, "Presets", err.Error(), hint.Next(err)}}
+	}
+	if data, err := os.ReadFile(policy.ConfigFile); err == nil {
+		if err := edit.Check(policy.ConfigFile, data); err != nil { // in a preset that is not turned on
+			return []Finding{{Failed, "Presets", err.Error(), hint.Next(err)}}
+		}
 	}
 	findings := []Finding{{OK, "Presets", strings.Join(policy.Presets, ", "), ""}}
 	for _, note := range policy.Notes {

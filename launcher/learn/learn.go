@@ -4,6 +4,7 @@ package learn
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"guard/internal/sandbox"
 	"guard/launcher/run"
 	"guard/presets"
+	"guard/presets/edit"
 )
 
 // maxPaths bounds what a tool can make the supervisor remember.
@@ -57,8 +59,21 @@ func needs(use sandbox.Use) presets.Access {
 // Proposal is a preset, and what was left out of it.
 type Proposal struct {
 	presets.Preset
-	// Withheld are the paths that the tool tried, and that hold secrets or far more than one tool's files.
+	// Withheld are the things that the tool tried and that would give too much away, each with the reason.
 	Withheld []string
+}
+
+// Empty reports whether the preset grants nothing.
+func (p *Proposal) Empty() bool {
+	return len(p.Allow)+len(p.Read)+len(p.Hosts)+len(p.ReadHosts)+len(p.Ports)+len(p.Sockets) == 0
+}
+
+// safe withholds a grant that has a risk.
+func (p *Proposal) safe(grant, risk string) bool {
+	if line := grant + ": " + risk; risk != "" && !slices.Contains(p.Withheld, line) {
+		p.Withheld = append(p.Withheld, line)
+	}
+	return risk == ""
 }
 
 // Propose is for after the run.
@@ -66,7 +81,7 @@ func (w *Watcher) Propose() Proposal {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var p Proposal
-	p.proposePaths(w.run.Policy, w.paths)
+	p.proposePaths(w.run, w.paths)
 	allows := map[string]bool{}
 	for entry, err := range journal.Newest(w.run.Policy.Dirs.ProjectState) {
 		if err != nil || entry.Time.Before(w.run.Began) {
@@ -76,25 +91,25 @@ func (w *Watcher) Propose() Proposal {
 		}
 	}
 	for _, line := range slices.Sorted(maps.Keys(allows)) {
-		p.proposeNetwork(strings.Fields(line))
+		p.proposeNetwork(w.run, strings.Fields(line))
 	}
 	return p
 }
 
 // proposeNetwork takes up the `guard allow` line of a refusal.
-func (p *Proposal) proposeNetwork(words []string) {
+func (p *Proposal) proposeNetwork(r *run.Run, words []string) {
 	if len(words) != 4 {
 		return
 	}
 	var port presets.Port
 	switch flag, value := words[2], words[3]; {
-	case flag == "--host":
+	case flag == "--host" && p.safe(value, edit.HostRisk(value)):
 		p.Hosts = append(p.Hosts, value)
 	case flag == "--read-host":
 		p.ReadHosts = append(p.ReadHosts, value)
-	case flag == "--port" && port.Set(value) == nil:
+	case flag == "--port" && port.Set(value) == nil && p.safe("port "+value, edit.PortRisk(port)):
 		p.Ports = append(p.Ports, port)
-	case flag == "--socket": // each is some service's full rights, which the user should grant by name
-		p.Withheld = append(p.Withheld, value)
+	case flag == "--socket" && filepath.IsAbs(value) && p.safe(value, edit.SocketRisk(r.UserEnv, value)):
+		p.Sockets = append(p.Sockets, edit.Spell(r.Policy.Dirs, value))
 	}
 }

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -9,40 +10,48 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/sandbox"
+	"guard/launcher/run"
 	"guard/presets"
+	"guard/presets/edit"
 	"guard/presets/secret"
 )
 
 // manyFiles of one folder are proposed as that folder.
 const manyFiles = 4
 
-func (p *Proposal) proposePaths(policy *presets.Policy, tried map[string]sandbox.Use) {
-	wanted := map[string]presets.Access{}
-	for path, use := range tried {
-		path = presets.Real(path)
+func (p *Proposal) proposePaths(r *run.Run, tried map[string]sandbox.Use) {
+	policy, wanted := r.Policy, map[string]presets.Access{}
+	risk := func(path string, access presets.Access) string {
+		if _, limited := policy.LimitOn(path); limited || secret.IsFile(path) {
+			return "it is kept from the sandbox on purpose"
+		} else if crowded(policy, path) {
+			return "it holds far more than one tool's files"
+		}
+		return edit.PathRisk(policy, r.UserEnv, path, access)
+	}
+	for _, name := range slices.Sorted(maps.Keys(tried)) {
+		path, use := presets.Real(name), tried[name]
 		grant := smallestGrant(policy, path, use)
-		_, limited := policy.LimitOn(path)
-		switch {
-		case grant == "":
-		case !limited && !secret.IsFile(path) && !crowded(policy, grant):
+		if grant == "" {
+			continue
+		}
+		why := cmp.Or(risk(path, needs(use)), risk(grant, needs(use)))
+		// Programs look at much that they do not need, and list or make each folder on their way.
+		inPassing := use == sandbox.Look || use != sandbox.Write && crowded(policy, path)
+		if (why == "" || !inPassing) && p.safe(policy.Dirs.Short(path), why) {
 			wanted[grant] = max(wanted[grant], needs(use))
-		case use != sandbox.Look && use != sandbox.MakeFolder && (limited || path != grant || !crowded(policy, grant)):
-			p.Withheld = append(p.Withheld, path)
 		}
 	}
-	slices.Sort(p.Withheld)
-	p.Withheld = slices.Compact(p.Withheld)
-
-	gatherSiblings(policy, wanted)
+	gatherSiblings(wanted, risk)
 	for _, path := range slices.Sorted(maps.Keys(wanted)) {
 		covered := false
 		for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
 			covered = covered || wanted[dir] >= wanted[path]
 		}
 		if !covered && wanted[path] == presets.Write {
-			p.Allow = append(p.Allow, presets.Literal(path))
+			p.Allow = append(p.Allow, edit.Spell(policy.Dirs, path))
 		} else if !covered {
-			p.Read = append(p.Read, presets.Literal(path))
+			p.Read = append(p.Read, edit.Spell(policy.Dirs, path))
 		}
 	}
 }
@@ -90,7 +99,7 @@ func crowded(policy *presets.Policy, dir string) bool {
 }
 
 // gatherSiblings adds a folder for many of its entries, unless it holds a secret as well.
-func gatherSiblings(policy *presets.Policy, wanted map[string]presets.Access) {
+func gatherSiblings(wanted map[string]presets.Access, risk func(string, presets.Access) string) {
 	type group struct {
 		dir    string
 		access presets.Access
@@ -100,7 +109,7 @@ func gatherSiblings(policy *presets.Policy, wanted map[string]presets.Access) {
 		counts[group{filepath.Dir(path), access}]++
 	}
 	for g, count := range counts {
-		if count < manyFiles || crowded(policy, g.dir) {
+		if count < manyFiles || risk(g.dir, g.access) != "" {
 			continue
 		}
 		entries, _ := os.ReadDir(g.dir)

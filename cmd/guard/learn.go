@@ -1,0 +1,77 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+
+	"guard/internal/hint"
+	"guard/launcher"
+	"guard/launcher/learn"
+	"guard/launcher/run"
+	"guard/presets"
+	"guard/presets/edit"
+)
+
+func init() {
+	register(&command{
+		name: "learn", args: "--preset NAME [flags] [--] CMD [ARG…]", summary: "run a tool confined, and propose a preset for what it was refused",
+		examples: []string{"guard learn --preset notes -- npx notes-mcp --self-test"}, quick: true, run: learnCommand,
+	})
+}
+
+func learnCommand(flags *flag.FlagSet, args []string) error {
+	req := runFlags(flags)
+	yes := flags.Bool("yes", false, "save the proposal without asking")
+	if err := parse(flags, args); err != nil {
+		return err
+	} else if len(req.Presets) == 0 || flags.NArg() == 0 {
+		return usagef("name the preset to learn, and the command")
+	} else if err := needOutside("learn"); err != nil {
+		return err
+	}
+	library, err := openLibrary(req.Config)
+	if err != nil {
+		return err
+	}
+	// What the preset grants already applies, so each round gets the tool further.
+	name := req.Presets[0]
+	if !slices.Contains(library.Names(), name) {
+		req.Presets = req.Presets[1:]
+	}
+	if req.Dir, err = workingDir(); err != nil {
+		return err
+	}
+	watcher := new(learn.Watcher)
+	if _, err := launcher.Run(launcher.Options{Request: *req, Argv: flags.Args(), Parts: []func(*run.Run) error{watcher.Start}}); err != nil {
+		return err
+	}
+	return offer(library.Path, name, watcher.Propose(), *yes)
+}
+
+func offer(file, name string, proposal learn.Proposal, yes bool) error {
+	for _, withheld := range proposal.Withheld {
+		fmt.Fprintln(os.Stderr, "guard: not proposed:", hint.Line(withheld))
+	}
+	if proposal.Empty() {
+		fmt.Fprintln(os.Stderr, "guard: there is nothing to propose")
+		return nil
+	}
+	change := edit.Change{Preset: name, Grants: proposal.Preset}
+	text, err := edit.Add(file, nil, change)
+	if err != nil {
+		return err
+	}
+	fmt.Print(hint.Text(string(text)))
+	if !yes && (!onTerminal() || !confirm("Add this to "+hint.Line(file)+", for claude?")) {
+		fmt.Fprintln(os.Stderr, "guard: nothing was saved; --yes saves it")
+		return nil
+	}
+	change.On = []presets.AutoPreset{{Command: "claude"}}
+	if _, err := edit.Save(file, change); err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, "guard: saved. A tool often stops at its first refusal, so run this again until nothing is proposed.")
+	return nil
+}
