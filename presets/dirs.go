@@ -67,6 +67,12 @@ func (d Dirs) Temp() string { return filepath.Join(d.ProjectCache, "tmp") }
 // Runs holds a folder for each run that has not been cleaned up.
 func (d Dirs) Runs() string { return filepath.Join(d.State, "runs") }
 
+// Commons are the folders in which each tool makes one of its own. If they seem to be missing,
+// a refusal names them instead of the folder that the tool needs.
+func (d Dirs) Commons() []string {
+	return []string{d.Home + "/.config", d.Home + "/.cache", d.Home + "/.local/share", d.Home + "/.local/state"}
+}
+
 // Short writes a path below home with a ~.
 func (d Dirs) Short(path string) string {
 	if d.Home != "/" && Within(path, d.Home) {

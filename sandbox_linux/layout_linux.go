@@ -58,6 +58,7 @@ func privateLayout(p *presets.Policy) layout {
 			{"/tmp", p.Dirs.Temp(), bindWrite, true},
 			{"/proc", "", newProc, true}, {"/dev", "", hide, true}, {"/dev/pts", "", newTerminals, true}, {"/dev/shm", "", newMemory, true},
 		},
+		folders: p.Dirs.Commons(),
 		links: append(slices.Clone(p.Links), presets.Link{Path: "/dev/ptmx", Target: "pts/ptmx"}, presets.Link{Path: "/dev/fd", Target: "/proc/self/fd"},
 			presets.Link{Path: "/dev/stdin", Target: "fd/0"}, presets.Link{Path: "/dev/stdout", Target: "fd/1"}, presets.Link{Path: "/dev/stderr", Target: "fd/2"}),
 	}

@@ -78,6 +78,11 @@ func (r *root) enter(l layout) error {
 			_ = unix.Symlinkat(link.Target, r.skeleton, "."+link.Path)
 		}
 	}
+	for _, folder := range l.folders {
+		if !slices.ContainsFunc(l.links, func(link presets.Link) bool { return presets.Within(folder, link.Path) }) {
+			_ = r.make(folder, true) // they are only a courtesy
+		}
+	}
 	if err := readOnly(r.skeleton); err != nil {
 		return err
 	}

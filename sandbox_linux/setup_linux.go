@@ -15,9 +15,10 @@ type setup struct {
 
 // layout is the policy's paths in the form that one host enforces.
 type layout struct {
-	rules  []rule
-	mounts []mount // parents first
-	links  []presets.Link
+	rules   []rule
+	mounts  []mount // parents first
+	links   []presets.Link
+	folders []string // empty ones
 }
 
 // rule is an entry of Landlock's allow-list.
@@ -67,6 +68,7 @@ func (s *setup) message() message {
 	m.words = append(m.words, s.path, s.dir)
 	m.putList(s.argv)
 	m.putList(s.env)
+	m.putList(s.folders)
 	m.put(len(s.rules), len(s.mounts), len(s.links))
 	for _, r := range s.rules {
 		m.words = append(m.words, r.path)
@@ -86,7 +88,7 @@ func parseSetup(m message) *setup {
 	flag := func() bool { return m.number() != 0 }
 	m.word()
 	s := &setup{offers: offers{m.number(), flag(), flag(), flag()}, foreground: flag(), observe: flag(), files: m.fds}
-	s.path, s.dir, s.argv, s.env = m.word(), m.word(), m.list(), m.list()
+	s.path, s.dir, s.argv, s.env, s.folders = m.word(), m.word(), m.list(), m.list(), m.list()
 	s.rules, s.mounts, s.links = make([]rule, m.number()), make([]mount, m.number()), make([]presets.Link, m.number())
 	for i := range s.rules {
 		s.rules[i] = rule{m.word(), rights(m.number())}

@@ -4,6 +4,7 @@ package learn
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,6 +34,11 @@ func (w *Watcher) Start(r *run.Run) error {
 	if !r.Box.Host().Observes {
 		return hint.Errorf("Run the tool with `guard run`, and pass the paths that its errors name to `guard allow`.",
 			"this host cannot show guard which paths a program tries")
+	}
+	for _, dir := range r.Policy.Dirs.Commons() {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
 	}
 	w.run, w.paths, r.Observe = r, map[string]sandbox.Use{}, w.observe
 	return nil

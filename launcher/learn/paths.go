@@ -93,8 +93,8 @@ func smallestGrant(policy *presets.Policy, path string, use sandbox.Use) string 
 // crowded reports whether a folder holds the project, home, or the files of many tools.
 func crowded(policy *presets.Policy, dir string) bool {
 	home := policy.Dirs.Home
-	return presets.Within(home, dir) || presets.Within(policy.Project, dir) || slices.ContainsFunc(
-		[]string{".config", ".cache", ".local", ".local/share", ".local/state", ".local/bin", "Documents", "Downloads", "Desktop"},
+	return presets.Within(home, dir) || presets.Within(policy.Project, dir) || slices.Contains(policy.Dirs.Commons(), dir) || slices.ContainsFunc(
+		[]string{".local", ".local/bin", "Documents", "Downloads", "Desktop"},
 		func(name string) bool { return dir == filepath.Join(home, name) })
 }
 
