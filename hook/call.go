@@ -66,16 +66,16 @@ func Fetch(dir, url string) Call {
 // object is decoded as a map because a struct would match "Command" to "command",
 // and so judge another value than the agent runs.
 type object struct {
-	fields map[string]json.RawMessage
+	fields map[string]any
 	err    error
 }
 
 // text returns the first of the keys that is present.
 func (o *object) text(keys ...string) string {
 	for _, key := range keys {
-		if raw, ok := o.fields[key]; ok {
-			var s string
-			if json.Unmarshal(raw, &s) != nil {
+		if value := o.fields[key]; value != nil {
+			s, ok := value.(string)
+			if !ok {
 				o.err = cmp.Or(o.err, fmt.Errorf("%q is not a string", key))
 			}
 			return s
@@ -86,7 +86,7 @@ func (o *object) text(keys ...string) string {
 
 // need is text for a key without which a call makes no sense.
 func (o *object) need(keys ...string) string {
-	if !slices.ContainsFunc(keys, func(key string) bool { return o.fields[key] != nil && string(o.fields[key]) != "null" }) {
+	if !slices.ContainsFunc(keys, func(key string) bool { return o.fields[key] != nil }) {
 		o.err = cmp.Or(o.err, fmt.Errorf("%q is missing", keys[0]))
 	}
 	return o.text(keys...)
@@ -94,27 +94,29 @@ func (o *object) need(keys ...string) string {
 
 // command also takes a list of arguments, as some of Codex's tools give.
 func (o *object) command() string {
-	var args []string
-	if raw := o.fields["command"]; bytes.HasPrefix(raw, []byte("[")) && json.Unmarshal(raw, &args) == nil {
-		return shell.Quote(args)
+	if args, ok := o.fields["command"].([]any); ok {
+		return shell.Quote(stringsIn(nil, args))
 	}
 	return o.need("command", "cmd")
 }
 
-// strings returns every string in the object, a line each.
-func (o *object) strings() string {
-	var all strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(o.fields)) {
-		for in := json.NewDecoder(bytes.NewReader(o.fields[name])); ; {
-			token, err := in.Token()
-			if err != nil {
-				break
-			} else if s, ok := token.(string); ok {
-				all.WriteString(s + "\n")
-			}
+// all returns every string in the object, a line each.
+func (o *object) all() string { return strings.Join(stringsIn(nil, o.fields), "\n") }
+
+func stringsIn(list []string, value any) []string {
+	switch value := value.(type) {
+	case string:
+		list = append(list, value)
+	case []any:
+		for _, item := range value {
+			list = stringsIn(list, item)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			list = stringsIn(append(list, key), value[key])
 		}
 	}
-	return all.String()
+	return list
 }
 
 // Parse reads a hook payload of Claude Code, Codex or Gemini CLI.
@@ -124,7 +126,8 @@ func Parse(payload []byte) (Call, error) {
 		return Call{}, fmt.Errorf("the hook's payload is not a JSON object: %w", err)
 	}
 	c := Call{Event: top.text("hook_event_name"), Tool: top.need("tool_name"), Dir: top.text("cwd")}
-	if raw := top.fields["tool_input"]; raw != nil && json.Unmarshal(raw, &input.fields) != nil {
+	var ok bool
+	if input.fields, ok = top.fields["tool_input"].(map[string]any); !ok && top.fields["tool_input"] != nil {
 		top.err = errors.New(`"tool_input" is not an object`)
 	}
 	c.read(&input)
@@ -183,11 +186,11 @@ func (c *Call) read(in *object) {
 	case "Edit":
 		c.action, c.path, c.text = edits, in.need("file_path"), in.text("new_string")
 	case "MultiEdit":
-		var list []map[string]json.RawMessage
-		_ = json.Unmarshal(in.fields["edits"], &list) // the tool refuses any other shape
+		list, _ := in.fields["edits"].([]any) // the tool refuses any other shape
 		var added []string
-		for _, fields := range list {
-			added = append(added, (&object{fields: fields}).text("new_string"))
+		for _, edit := range list {
+			fields, _ := edit.(map[string]any)
+			added = stringsIn(added, fields["new_string"])
 		}
 		c.action, c.path, c.text = edits, in.need("file_path"), strings.Join(added, "\n")
 	case "NotebookEdit":
@@ -203,13 +206,13 @@ func (c *Call) read(in *object) {
 			}
 		}
 	case "WebSearch":
-		c.action, c.text = tells, in.strings()
+		c.action, c.text = tells, in.all()
 		c.Subject = in.text("query")
 	case "Artifact", "RemoteTrigger", "SendUserFile", "PushNotification":
-		c.action, c.text = sends, in.strings()
+		c.action, c.text = sends, in.all()
 	default:
 		if strings.HasPrefix(c.Tool, "mcp_") {
-			c.action, c.text = tells, in.strings()
+			c.action, c.text = tells, in.all()
 		}
 	}
 }

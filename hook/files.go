@@ -22,6 +22,9 @@ func (h *hearing) delete(e effect.Effect) {
 		return
 	}
 	p := h.locate(e.Target, false)
+	if c := e.Command; c.Otherwise != "" && strings.HasPrefix(e.Target, c.Dir+"/") {
+		h.deleteElsewhere(e, c.Otherwise+e.Target[len(c.Dir):])
+	}
 	if e.Kind == effect.Delete && h.deletesIfEmpty(e) {
 		h.loss.Unknown = true
 		return
@@ -32,12 +35,13 @@ func (h *hearing) delete(e effect.Effect) {
 		f.rule = "delete.unknown"
 	case vital != "":
 		f.rule, f.would = "delete.vital", verb+vital
-	case h.isTemp(p.path):
+	case h.isTemp(p.path), h.policy.Within(p.path, h.policy.Dirs.ProjectCache):
 		f.rule = "delete.temp"
 	case h.settings(e, p):
 		return
 	case !h.policy.Writable(p.path):
-		f.rule, f.refused = "delete.outside", h.grant(p)
+		f.rule = "delete.outside"
+		f.refused = "unless they run `" + allowPath(p) + "`"
 	default:
 		f.rule = "delete.inside"
 	}
@@ -45,6 +49,22 @@ func (h *hearing) delete(e effect.Effect) {
 		return
 	}
 	if h.apply(e, f) != presets.Pass {
+		h.lose(&h.loss.Paths, p)
+	}
+}
+
+// deleteElsewhere judges a delete at the place that it would hit if the cd before it went wrong.
+func (h *hearing) deleteElsewhere(e effect.Effect, path string) {
+	p, cause := h.locate(path, false), " if the cd before it fails"
+	f := finding{rule: "delete.vital", path: p.path, next: "Join the commands with &&, and name the folder."}
+	if shell.Blind(e.Command.Dir) {
+		f.rule, cause = "delete.empty-variable", " if "+shell.Show(e.Command.Dir)+" is empty"
+	}
+	if vital := h.vital(p); vital != "" {
+		f.would = "delete " + vital + cause
+		h.apply(e, f)
+	} else if e.Kind == effect.Delete && h.policy.Within(p.path, h.policy.Project) &&
+		h.apply(e, finding{rule: "delete.inside", path: p.path, would: "delete " + h.short(p.whole()) + cause}) != presets.Pass {
 		h.lose(&h.loss.Paths, p)
 	}
 }
@@ -62,7 +82,8 @@ func (h *hearing) lose(list *[]string, p place) {
 // deletesIfEmpty judges a delete as it would be with its variables empty, and reports whether that stops it.
 func (h *hearing) deletesIfEmpty(e effect.Effect) bool {
 	emptied := shell.IfEmpty(e.Target)
-	if emptied == "" || shell.Known(e.Target) || emptied == shell.Fill(e.Target, func(shell.Hole) string { return shell.Item.Text("") }) {
+	inUnknownDir := shell.Blind(e.Command.Dir) && strings.HasPrefix(e.Target, e.Command.Dir)
+	if emptied == "" || shell.Known(e.Target) || inUnknownDir || emptied == shell.Fill(e.Target, func(shell.Hole) string { return shell.Item.Text("") }) {
 		return false
 	}
 	p := h.locate(e.Command.Abs(emptied), false)
@@ -140,7 +161,10 @@ func (h *hearing) write(e effect.Effect) {
 			return
 		}
 		if p.path != "" && !h.policy.Writable(p.path) {
-			h.apply(e, finding{rule: "write.outside", path: p.path, would: "write " + h.short(p.whole()), refused: h.grant(p)})
+			f := finding{rule: "write.outside", path: p.path, would: "write " + h.short(p.whole())}
+			f.needs(allowPath(p))
+			f.next = "Write inside the project or below $TMPDIR. " + f.next
+			h.apply(e, f)
 		}
 	}
 	if filepath.Base(p.path) == ".gitignore" {

@@ -2,6 +2,7 @@ package hook
 
 import (
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,6 +44,26 @@ func (machine) SecretNames() []string {
 		}
 	}
 	return names
+}
+
+func (m machine) SecretLines(dir string) iter.Seq2[string, []string] {
+	return func(yield func(string, []string) bool) {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			file := dir + "/" + entry.Name()
+			if !strings.HasPrefix(entry.Name(), ".env") || !secret.IsFile(file) {
+				continue
+			}
+			text, _ := readText(file, 1<<16)
+			lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool {
+				_, found := m.secrets.Find(line)
+				return !found
+			})
+			if len(lines) > 0 && !yield(file, lines) {
+				return
+			}
+		}
+	}
 }
 
 func (m machine) ReadOwn(path string) (string, bool) {

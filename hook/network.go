@@ -6,6 +6,7 @@ import (
 
 	"guard/hook/effect"
 	"guard/hook/shell"
+	"guard/internal/hint"
 	"guard/presets"
 )
 
@@ -64,12 +65,10 @@ func (h *hearing) send(e effect.Effect) {
 	switch {
 	case h.maySend(u) && e.Kind == effect.CodeSend:
 		f.rule = "send.network-code"
-	case h.maySend(u):
+	case h.maySend(u), u != nil && h.policy.MayQuery(u.Hostname(), presets.PortOf(u), u.Path): // the proxy tells a query from a mutation
 		f.rule = "send.listed"
 	case u != nil:
-		refusal := presets.Refuse(f.rule, "", "", "--host", presets.PatternFor(u.Hostname(), presets.PortOf(u)))
-		f.refused = "unless they run `" + refusal.Allow + "`"
-		f.next = "If this is needed, show the user the whole command and ask them to run it in another terminal, or to run `" + refusal.Allow + "` there."
+		f.needs("guard allow --host " + hint.Word(presets.PatternFor(u.Hostname(), presets.PortOf(u))))
 	}
 	h.apply(e, f)
 }

@@ -82,7 +82,5 @@ func cutHome(path string) (rest string, ok bool) {
 	return strings.TrimPrefix(path, "~"), path == "~" || strings.HasPrefix(path, "~/")
 }
 
-// grant words the grant that would make a path writable.
-func (h *hearing) grant(p place) string {
-	return "unless they run `guard allow " + hint.Word(p.path) + "`"
-}
+// allowPath is the command with which the user would make a place writable.
+func allowPath(p place) string { return "guard allow " + hint.Word(p.path) }

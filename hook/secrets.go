@@ -17,7 +17,7 @@ func (h *hearing) secretFile(path string) bool {
 	isDir, there := machine{}.IsDir(path)
 	switch {
 	case isSecretFolder(name):
-		return true
+		return !h.policy.Within(filepath.Clean(path), h.policy.Project) || h.same(h.policy.Project, h.policy.Dirs.Home)
 	case isDir:
 		return false
 	case there:

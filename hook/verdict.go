@@ -26,6 +26,12 @@ type finding struct {
 	by     *presets.Rule // the user's rule that gave the verdict
 }
 
+// needs words the way forward where a command of the user's would open the sandbox.
+func (f *finding) needs(allow string) {
+	f.refused = "unless they run `" + allow + "`"
+	f.next = strings.TrimSuffix(presets.HandOver, ".") + ", or to run `" + allow + "` there."
+}
+
 func builtin(id string) *presets.BuiltinRule {
 	return &presets.BuiltinRules[slices.IndexFunc(presets.BuiltinRules[:], func(r presets.BuiltinRule) bool { return r.ID == id })]
 }

@@ -55,6 +55,11 @@ func (t *tracer) node(c *shell.Command) string {
 	if Program(c) == "node" {
 		language = script.JavaScript
 	}
+	for _, module := range o.values("-r --require --import --preload") {
+		if strings.HasPrefix(module, ".") || strings.HasPrefix(module, "/") {
+			t.scanFile(c, language, []string{module})
+		}
+	}
 	prints := o.has("-p --print")
 	switch {
 	case o.has("-c --check -v --version --test"):

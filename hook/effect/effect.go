@@ -7,6 +7,7 @@
 package effect
 
 import (
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -85,6 +86,8 @@ type Machine interface {
 	Getenv(name string) (string, bool)
 	// SecretNames lists the variables that are set and have a secret's name.
 	SecretNames() []string
+	// SecretLines lists the .env files in a folder, each with its lines that hold a secret.
+	SecretLines(dir string) iter.Seq2[string, []string]
 	// ReadOwn returns a file, and false if it is missing, secret, or installed from elsewhere.
 	ReadOwn(path string) (string, bool)
 	// IsDir reports whether path is a directory, and whether it exists at all.

@@ -128,7 +128,7 @@ func (t *tracer) chmod(c *shell.Command) string {
 		names = o.operands
 	}
 	for _, name := range names {
-		t.emit(c, Effect{Kind: Chmod, Target: t.path(c, name, true), Recursive: o.has("-R --recursive")})
+		t.emit(c, Effect{Kind: Chmod, Target: t.path(c, name, true), Recursive: o.has("-R --recursive") || t.searching()})
 	}
 	return ""
 }
@@ -174,86 +174,32 @@ func (t *tracer) zip(c *shell.Command) string {
 	case Program(c) == "zip" && o.operand(0) == "-":
 		return shell.Derive(t.input(c, o.operands[1:]))
 	case Program(c) == "zip":
+		if o.has("-m --move") {
+			t.putAway(c.With(slices.Concat([]string{"mv", "--"}, from(o.operands, 1))...))
+		}
 		t.write(c, o.operand(0), shell.Derive(t.input(c, from(o.operands, 1))), false)
 	}
 	return unknown()
 }
 
-func (t *tracer) mktemp(c *shell.Command) string {
-	o := parse(c.Args[1:], "-p --suffix")
-	name := strings.TrimRight(cmp.Or(o.operand(0), "tmp."), "X") + anyItem() + o.value("--suffix")
-	if len(o.operands) == 0 || o.has("-t -p --tmpdir") {
-		name = cmp.Or(o.value("-p --tmpdir"), c.Getenv("TMPDIR")) + "/" + name
+// compress covers the programs that replace a file with its packed or unpacked form.
+func (t *tracer) compress(c *shell.Command) string {
+	o := parse(c.Args[1:], "-o -S")
+	if len(o.operands) == 0 || o.has("-c --stdout") {
+		return shell.Derive(t.input(c, o.operands))
 	}
-	return name + "\n"
-}
-
-// installed is where a program is found.
-func installed(name string) string { return anyItem() + "/" + name + "\n" }
-
-// names covers the programs whose output ends up in paths.
-func (t *tracer) names(c *shell.Command) string {
-	o := parse(c.Args[1:], "")
-	name := o.operand(0)
-	switch program := Program(c); {
-	case program == "ls" && o.has("-d") && !o.has("-l"):
-		return strings.Join(o.operands, "\n") + "\n"
-	case program == "ls" && len(o.operands) > 0 && !o.has("-l"):
-		var out strings.Builder
+	if !o.has("-t -l -o --test --list") {
 		for _, name := range o.operands {
-			if isDir, exists := t.IsDir(c.Abs(name)); isDir || !exists && !shell.IsPattern(name) {
-				name = anyItem()
-			}
-			out.WriteString(name + "\n")
+			t.write(c, path.Dir(name)+"/"+anyItem(), unknown(), false)
 		}
-		return out.String()
-	case program == "which" && name != "":
-		return installed(name)
-	case name == "" || shell.Blind(name) && !strings.Contains(name, "/"):
-	case program == "dirname":
-		if dir, _ := path.Split(strings.TrimRight(name, "/")); dir != "" {
-			return cmp.Or(strings.TrimRight(dir, "/"), "/") + "\n"
-		}
-		return path.Dir(name) + "\n"
-	case program == "basename":
-		return strings.TrimSuffix(path.Base(name), o.operand(1)) + "\n"
-	case program == "realpath" && len(o.given) == 0, program == "readlink" && o.has("-f -e -m"):
-		return path.Clean(c.Abs(name)) + "\n"
 	}
-	return anyItem() + "\n"
+	return unknown()
 }
 
-func (t *tracer) applyPatch(c *shell.Command) string {
-	patch := cmp.Or(first(c.Args[1:]), c.Stdin)
-	var name string
-	var added strings.Builder
-	keeps := false
-	flush := func(next string, nextKeeps bool) {
-		t.write(c, name, added.String(), keeps)
-		added.Reset()
-		name, keeps = strings.TrimSpace(next), nextKeeps
+func (t *tracer) patch(c *shell.Command) string {
+	o := parse(c.Args[1:], "-p -i -o -d -r -F --input --output --directory")
+	if !o.has("--dry-run") {
+		t.write(c, cmp.Or(o.value("-o --output"), o.operand(0), cmp.Or(o.value("-d --directory"), ".")+"/"+anyItem()), unknown(), true)
 	}
-	for line := range strings.Lines(patch) {
-		header, file, _ := strings.Cut(strings.TrimSpace(line), ": ")
-		switch {
-		case strings.HasPrefix(line, "+"):
-			added.WriteString(line[1:])
-		case header == "*** Add File" || header == "*** Update File":
-			flush(file, header == "*** Update File")
-		case header == "*** Move to":
-			t.does(c, Move, t.path(c, name, false))
-			name = file
-		case header == "*** Delete File":
-			flush("", false)
-			t.does(c, Delete, t.path(c, file, false))
-		}
-	}
-	flush("", false)
-	return ""
-}
-
-// TracePatch reports the effects of a patch in the format of Codex's apply_patch.
-func TracePatch(patch, dir string, m Machine, report func(Effect)) error {
-	t := &tracer{Machine: m, report: report}
-	return shell.Follow(dir, t, func(c *shell.Command) string { return t.applyPatch(c.With("apply_patch", patch)) })
+	return unknown()
 }

@@ -99,6 +99,11 @@ func (t *tracer) find(c *shell.Command) string {
 	return out.String()
 }
 
+// searching reports whether the current command is run by find, for each file of a tree.
+func (t *tracer) searching() bool {
+	return slices.ContainsFunc(t.within, func(c *shell.Command) bool { return Program(c) == "find" })
+}
+
 // forEach follows a command once for each item, which takes the place of marker.
 func forEach(c *shell.Command, command []string, marker string, items []string) string {
 	const maxItems = 2000

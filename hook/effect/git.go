@@ -43,8 +43,10 @@ func (t *tracer) git(c *shell.Command) string {
 		t.discard(c, verb, args)
 		return t.gitRuns(c, verb, args)
 	case "rev-parse":
-		if slices.Equal(args, []string{"--show-toplevel"}) && shell.Known(c.Dir) {
+		if len(args) == 1 && args[0] == "--show-toplevel" && shell.Known(c.Dir) {
 			return t.WorkTree(c.Dir) + "\n"
+		} else if len(args) == 1 && in(args[0], "--git-dir --absolute-git-dir --git-common-dir") && shell.Known(c.Dir) {
+			return t.WorkTree(c.Dir) + "/.git\n"
 		}
 		return anyItem() + "\n"
 	case "show", "diff", "log", "blame", "cat-file", "grep":
@@ -70,6 +72,13 @@ func (t *tracer) push(c *shell.Command, args []string) {
 	if !dry {
 		t.does(c, Push, "")
 	}
+}
+
+func (t *tracer) jj(c *shell.Command) string {
+	if Matches(c.Args[1:], []string{"git", "push"}) {
+		t.push(c, c.Args[1:])
+	}
+	return unknown()
 }
 
 func (t *tracer) alias(c *shell.Command, global options, name string, args []string) string {

@@ -1,7 +1,6 @@
 package effect
 
 import (
-	"cmp"
 	"net"
 	"path"
 	"slices"
@@ -28,150 +27,6 @@ func socketOf(name string) (string, bool) {
 	}
 	host, port, _ := strings.Cut(name[len("/dev/tcp/"):], "/")
 	return hostPort(host, port), true
-}
-
-// request is what a web client is told to do.
-type request struct {
-	urls    []string
-	method  string
-	body    string   // the option that gives it a body
-	extras  []string // headers and the like
-	outputs []string // a file for each URL; "-" is standard output
-}
-
-// request reports a request's effects and returns what it prints.
-func (t *tracer) request(c *shell.Command, r request) string {
-	sends := r.body
-	if method := strings.ToUpper(r.method); sends == "" && method != "" && !in(method, "GET HEAD OPTIONS") {
-		sends = "the method " + method
-	}
-	if sends == "" && has(strings.Join(r.extras, ""), shell.File, shell.Excerpt, shell.Environment) {
-		sends = "a file in a header"
-	}
-	var out strings.Builder
-	for i, url := range r.urls {
-		if !strings.Contains(url, "://") && !shell.Blind(url) {
-			url = "http://" + url
-		}
-		text := shell.Download.Text(url)
-		name, local := strings.CutPrefix(url, "file://")
-		switch {
-		case local:
-			text = t.Read(c, name)
-		case sends != "":
-			t.emit(c, Effect{Kind: Send, Target: url, Text: sends})
-		case has(url, shell.File, shell.Excerpt, shell.Environment) && !shell.Blind(url):
-			t.emit(c, Effect{Kind: Send, Target: url, Text: "a file in the URL"})
-		default:
-			t.emit(c, Effect{Kind: Fetch, Target: url, Text: strings.Join(r.extras, "\n")})
-		}
-		if file := first(from(r.outputs, i)); file == "" || in(file, "- /dev/stdout") {
-			out.WriteString(text)
-		} else {
-			t.write(c, file, text, false)
-		}
-	}
-	return out.String()
-}
-
-// remoteNames are the files that URLs are saved as.
-func remoteNames(dir string, urls []string) []string {
-	names := make([]string, len(urls))
-	for i, url := range urls {
-		url, _, _ = strings.Cut(url, "?")
-		names[i] = cmp.Or(dir, ".") + "/" + path.Base(url)
-	}
-	return names
-}
-
-// first returns the first of the named options that was given.
-func (o options) first(names string) string {
-	if i := slices.IndexFunc(o.given, func(given option) bool { return o.is(given, names) }); i >= 0 {
-		return o.given[i].name
-	}
-	return ""
-}
-
-const (
-	curlData   = "-d --data --data-raw --data-binary --data-ascii --data-urlencode"
-	curlBody   = curlData + " --json -F --form --form-string -T --upload-file"
-	curlExtras = "-H --header -A --user-agent -e --referer -b --cookie"
-	curlValued = curlBody + " " + curlExtras + " -X --request -o --output --output-dir --url --url-query -u --user -w --write-out -m --max-time --connect-timeout " +
-		"--retry --retry-delay --retry-max-time -x --proxy --noproxy -c --cookie-jar -D --dump-header -K --config -r --range -C --continue-at -E --cert --key --cacert " +
-		"--capath --resolve --connect-to --unix-socket --proto --proto-redir --max-redirs --max-filesize --limit-rate --interface --oauth2-bearer -U -Y -y -z -Q " +
-		"--aws-sigv4 --stderr --trace --trace-ascii --netrc-file --mail-from --mail-rcpt --ciphers --tls-max --socks5 --socks5-hostname"
-)
-
-func (t *tracer) curl(c *shell.Command) string {
-	o := parse(c.Args[1:], curlValued)
-	r := request{
-		urls: slices.Concat(o.operands, o.values("--url")), method: o.value("-X --request"), body: o.first(curlBody),
-		extras: o.values(curlExtras), outputs: o.values("-o --output"),
-	}
-	query := o.values("--url-query")
-	if o.has("-G --get") && in(r.body, curlData) {
-		query, r.body = append(query, o.values(curlData)...), ""
-	}
-	for i, part := range query {
-		if before, file, found := strings.Cut(part, "@"); found && !strings.Contains(before, "=") {
-			query[i] = shell.Derive(t.Read(c, file)) + shell.Excerpt.Text("")
-		}
-	}
-	for i, header := range r.extras {
-		if file, ok := strings.CutPrefix(header, "@"); ok {
-			r.extras[i] = t.Read(c, file)
-		}
-	}
-	for i := range r.urls {
-		if o.has("--unix-socket") {
-			r.urls[i] = "http://localhost/"
-		} else if len(query) > 0 {
-			r.urls[i] += "?" + strings.Join(query, "&")
-			c.Spend(len(r.urls[i]))
-		}
-	}
-	if o.has("-O --remote-name --remote-name-all") {
-		r.outputs = remoteNames(o.value("--output-dir"), r.urls)
-	}
-	for _, file := range o.values("-c --cookie-jar -D --dump-header") {
-		if file != "-" {
-			t.write(c, file, unknown(), false)
-		}
-	}
-	return t.request(c, r)
-}
-
-func (t *tracer) wget(c *shell.Command) string {
-	const body, extras = "--post-data --post-file --body-data --body-file", "--header -U --user-agent --referer"
-	o := parse(c.Args[1:], body+" "+extras+" --method -O --output-document -P --directory-prefix -o -a -t --tries -T --timeout -w -i -e -l -A -R --user --password")
-	r := request{urls: o.operands, method: o.value("--method"), body: o.first(body), extras: o.values(extras), outputs: o.values("-O --output-document")}
-	if r.outputs == nil && !o.has("--spider") {
-		r.outputs = remoteNames(o.value("-P --directory-prefix"), r.urls)
-	}
-	return t.request(c, r)
-}
-
-func (t *tracer) httpie(c *shell.Command) string {
-	o := parse(c.Args[1:], "-a --auth -o --output -p --print --session --timeout --raw")
-	r, items := request{body: o.first("--raw"), outputs: o.values("-o --output")}, o.operands
-	if in(strings.ToUpper(first(items)), "GET HEAD OPTIONS POST PUT PATCH DELETE") {
-		r.method, items = items[0], items[1:]
-	}
-	if len(items) == 0 {
-		return unknown()
-	}
-	if r.urls = []string{items[0]}; strings.HasPrefix(items[0], ":") {
-		r.urls[0] = "localhost" + items[0]
-	}
-	for _, item := range items[1:] {
-		if i := strings.IndexAny(item, "=@:"); i >= 0 && !strings.HasPrefix(item[i:], "==") && (item[i] != ':' || strings.HasPrefix(item[i:], ":=")) {
-			r.body = "a field"
-		}
-	}
-	if c.Stdin != "" && !o.has("--ignore-stdin") {
-		r.body = "its input"
-	}
-	return t.request(c, r)
 }
 
 func (t *tracer) netcat(c *shell.Command) string {
@@ -273,6 +128,15 @@ func (t *tracer) lookup(c *shell.Command) string {
 	for _, arg := range c.Args[1:] {
 		if has(arg, shell.File, shell.Excerpt, shell.Environment, shell.Secret) && strings.Contains(arg, ".") {
 			t.emit(c, Effect{Kind: Send, Target: arg, Text: "data in a host's name"})
+		}
+	}
+	return unknown()
+}
+
+func (t *tracer) mail(c *shell.Command) string {
+	for _, to := range parse(c.Args[1:], "-s -a -f -r").operands {
+		if strings.Contains(to, "@") {
+			t.emit(c, Effect{Kind: Send, Target: hostOf(to), Text: "mail"})
 		}
 	}
 	return unknown()

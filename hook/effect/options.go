@@ -109,6 +109,14 @@ func (o options) values(names string) []string {
 	return values
 }
 
+// first returns the first of the named options that was given.
+func (o options) first(names string) string {
+	if i := slices.IndexFunc(o.given, func(given option) bool { return o.is(given, names) }); i >= 0 {
+		return o.given[i].name
+	}
+	return ""
+}
+
 // value returns the last value given, or "".
 func (o options) value(names string) string { return last(o.values(names)) }
 

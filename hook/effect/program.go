@@ -57,6 +57,9 @@ func (t *tracer) other(c *shell.Command) string {
 	if t.disk(c, name) {
 		return unknown()
 	}
+	if name == "ps" && len(c.Args) > 1 && strings.Contains(c.Args[1], "e") && strings.Trim(c.Args[1], "aeuxwf") == "" { // BSD's e, not -e
+		return shell.Environment.Text("")
+	}
 	if printsSecret(c, name) {
 		return shell.Secret.Text("")
 	}
@@ -71,6 +74,8 @@ func handlerOf(name string) handler {
 		return (*tracer).git
 	case "git-push", "git-send-pack":
 		return func(t *tracer, c *shell.Command) string { return t.as(c, "git", "push") }
+	case "jj":
+		return (*tracer).jj
 	case "gh":
 		return (*tracer).gh
 	case "guard":
@@ -80,6 +85,8 @@ func handlerOf(name string) handler {
 
 	case "sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh":
 		return (*tracer).shell
+	case "at", "batch":
+		return func(_ *tracer, c *shell.Command) string { return foreign(c.With("sh").Exec()) }
 	case "eval":
 		return (*tracer).eval
 	case "source", ".":
@@ -125,6 +132,10 @@ func handlerOf(name string) handler {
 		return (*tracer).tar
 	case "zip", "unzip":
 		return (*tracer).zip
+	case "gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz", "zstd":
+		return (*tracer).compress
+	case "patch":
+		return (*tracer).patch
 	case "apply_patch", "applypatch":
 		return (*tracer).applyPatch
 	case "mktemp":
@@ -163,6 +174,8 @@ func handlerOf(name string) handler {
 		return (*tracer).rsync
 	case "dig", "nslookup", "host", "ping":
 		return (*tracer).lookup
+	case "mail", "mailx", "sendmail", "mutt", "msmtp":
+		return (*tracer).mail
 	case "aws", "gsutil", "rclone":
 		return (*tracer).bucket
 
@@ -181,7 +194,7 @@ func (t *tracer) as(c *shell.Command, words ...string) string {
 
 // unnamed follows a command whose name is not known, by what its arguments look like.
 func (t *tracer) unnamed(c *shell.Command) string {
-	if has(c.Name(), shell.Download, shell.Decoded) && len(c.Args[0]) == len(c.Name()) {
+	if shell.Blind(c.Name()) && has(c.Name(), shell.Download, shell.Decoded) && len(c.Args[0]) == len(c.Name()) {
 		t.does(c, RunHidden, "")
 		return unknown()
 	}

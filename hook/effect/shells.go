@@ -33,7 +33,10 @@ func (t *tracer) code(c *shell.Command, text, name string) shell.Code {
 		return shell.Code{Text: text}
 	}
 	text, _ = t.load(c, text)
-	return shell.Code{Text: text[:min(len(text), shell.MaxSize)], Script: name}
+	if len(text) > shell.MaxSize { // such as an installer with an archive at its end
+		text = text[:strings.LastIndexByte(text[:shell.MaxSize], '\n')+1]
+	}
+	return shell.Code{Text: text, Script: name}
 }
 
 // follow runs code through a shell of c's: a new one, or its own.

@@ -2,6 +2,7 @@ package effect
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"guard/hook/shell"
@@ -73,10 +74,13 @@ func argument(c *shell.Command, list []token) string {
 // calls reports what the calls in a small program start and delete, and returns what they print.
 func (t *tracer) calls(c *shell.Command, list []token) string {
 	var out strings.Builder
+	prints := slices.ContainsFunc(list, func(k token) bool { return k.is("print say p pp puts") })
 	for i, k := range list {
 		switch {
 		case k.quote == '`':
 			c.Shell(shell.Code{Text: k.text + "\n#" + anyItem()})
+		case k.is("ENV") && i > 0 && list[i-1].is("% p pp puts print") && (i+1 == len(list) || !list[i+1].is("[ .")) && prints:
+			out.WriteString(shell.Environment.Text(""))
 		case k.is("system exec shell_exec passthru popen spawn"):
 			out.WriteString(c.Shell(shell.Code{Text: argument(c, list[i+1:]) + "\n#" + anyItem()}))
 		case k.is("rm_rf rm_r rmtree remove_tree remove_dir remove_entry unlink rm_f"), k.is("delete rm") && i > 1 && list[i-2].is("File FileUtils"):

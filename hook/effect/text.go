@@ -1,8 +1,8 @@
 package effect
 
 import (
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"guard/hook/shell"
@@ -22,14 +22,12 @@ func filterOf(name string) (filter, bool) {
 	switch name {
 	case "head", "tail":
 		return filter{valued: "-n -c --lines --bytes", lines: true}, true
-	case "sort", "shuf":
-		return filter{valued: "-k -t -o -S -T -n --key --output", output: "-o --output", lines: true}, name == "sort"
-	case "uniq", "tac", "less", "more", "most", "bat", "batcat", "view", "pv":
+	case "sort":
+		return filter{valued: "-k -t -o -S -T --key --output", output: "-o --output", lines: true}, true
+	case "uniq", "tac", "shuf", "less", "more", "most", "bat", "batcat", "view", "pv":
 		return filter{lines: true}, true
 	case "nl", "rev", "strings", "od", "hexdump", "hd", "fold", "fmt", "column", "paste", "pr", "expand", "comm", "join", "iconv", "zcat", "envsubst":
 		return filter{}, true
-	case "gzip", "gunzip", "bzip2", "xz", "zstd":
-		return filter{quiet: "-t -l"}, true
 	case "diff", "sdiff", "colordiff":
 		return filter{valued: "-x -I --exclude --label", quiet: "-q --brief"}, true
 	case "jq", "yq", "gojq":
@@ -58,9 +56,6 @@ func (t *tracer) filter(c *shell.Command, f filter) string {
 	if isQuery {
 		args = withoutPairs(args, "--arg --argjson --slurpfile --rawfile")
 	}
-	if Program(c) == "sort" {
-		f.valued = strings.Replace(f.valued, " -n", "", 1)
-	}
 	o := parse(args, f.valued)
 	files := from(o.operands, f.skip)
 	input := t.input(c, files)
@@ -76,12 +71,20 @@ func (t *tracer) filter(c *shell.Command, f filter) string {
 	case o.has(f.output):
 		t.write(c, o.value(f.output), shell.Derive(input), false)
 		return ""
+	case isGlimpse(o.value("-c --bytes"), input):
+		return unknown()
 	case f.lines:
 		return someLines(input)
-	case Program(c) == "rev" && shell.Known(input):
+	case in(Program(c), "rev tr") && input != "" && shell.Known(input):
 		return shell.Decoded.Text("")
 	}
 	return shell.Derive(input)
+}
+
+// isGlimpse reports whether so few characters of a variable only tell which secret it holds.
+func isGlimpse(count, input string) bool {
+	n, err := strconv.ParseUint(count, 10, 8)
+	return err == nil && n <= shell.Glimpse && !has(input, shell.File, shell.Excerpt, shell.Environment)
 }
 
 // someLines stands for some of the lines of input. Known lines stay, since any of them may come through.
@@ -115,95 +118,10 @@ func (t *tracer) cat(c *shell.Command) string { return t.input(c, parse(c.Args[1
 func (t *tracer) cut(c *shell.Command) string {
 	o := parse(c.Args[1:], "-d -f -c -b --delimiter --fields")
 	input := t.input(c, o.operands)
-	if o.value("-d --delimiter") == "=" && o.value("-f --fields") == "1" && !o.has("--complement") {
+	if o.value("-d --delimiter") == "=" && o.value("-f --fields") == "1" && !o.has("--complement") || isGlimpse(strings.TrimPrefix(o.value("-c -b"), "1-"), input) {
 		return foreign(input)
 	}
 	return shell.Derive(input)
-}
-
-func (t *tracer) grep(c *shell.Command) string {
-	valued := "-e -f -m -A -B -C --regexp --file --max-count --include --exclude --exclude-dir --context --after-context --before-context"
-	if Program(c) == "rg" {
-		valued += " -g -t -T -r -j -M -d --glob --iglob --type --type-not --replace --max-depth --max-columns --sort --color"
-	}
-	o := parse(c.Args[1:], valued)
-	patterns, files := o.values("-e --regexp"), o.operands
-	if !o.has("-e --regexp -f --file --files") {
-		patterns, files = files[:min(1, len(files))], from(files, 1)
-	}
-	if o.has("-l -L --files-with-matches --files-without-match --files") {
-		if len(files) == 0 {
-			files = []string{"."}
-		}
-		return below(files, "")
-	}
-	if o.has("-q -c --quiet --silent --count") {
-		return unknown()
-	}
-	input := t.input(c, files)
-	for _, glob := range o.values("--include -g --glob --iglob") {
-		if strings.HasPrefix(glob, ".env") {
-			input += shell.Excerpt.Text(c.Abs(glob))
-		}
-	}
-	if o.has("-o --only-matching") && !slices.ContainsFunc(patterns, reachesValue) || !o.has("-v --invert-match -A -B -C -f --context") && namesSettings(patterns) {
-		return foreign(input)
-	}
-	if has(input, shell.Environment) && !o.has("-A -B -C -f --context") && !t.letsSecretsThrough(o, patterns) {
-		return foreign(input)
-	}
-	if !o.has("-v --invert-match") && shell.Known(input) {
-		return unknown()
-	}
-	return someLines(input)
-}
-
-// reachesValue reports whether a match of pattern can go past the = of NAME=value.
-func reachesValue(pattern string) bool {
-	pattern = strings.NewReplacer("[^=]", "N", "[^#=]", "N", "[^=#]", "N", "(?==)", "").Replace(pattern)
-	name, value, _ := strings.Cut(pattern, "=")
-	anchored := strings.HasPrefix(name, "^") || strings.HasSuffix(pattern, "=")
-	return value != "" || strings.Contains(name, ".") || strings.Contains(name, "[^") || strings.Contains(name, `\S`) ||
-		!anchored && strings.ContainsAny(name, "*+{")
-}
-
-// namesSettings reports whether the patterns pick lines by whole names that hold no secret, as ^PORT= does.
-func namesSettings(patterns []string) bool {
-	for _, pattern := range patterns {
-		names, anchored := strings.CutPrefix(pattern, "^")
-		names, whole := strings.CutSuffix(names, "=")
-		if grouped := strings.HasPrefix(names, "(") && strings.HasSuffix(names, ")"); !anchored || !whole || strings.Contains(names, "|") != grouped {
-			return false
-		}
-		for name := range strings.SplitSeq(strings.Trim(names, "()"), "|") {
-			mayHoldPassword := slices.ContainsFunc(strings.Split(name, "_"), func(word string) bool { return in(word, "URL URI DSN CONNECTION KEY WEBHOOK") })
-			if name == "" || strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" || secret.IsName(name) || mayHoldPassword {
-				return false
-			}
-		}
-	}
-	return len(patterns) > 0
-}
-
-// commonSecrets stand in for the variables that a shell may have been given since the hook started.
-const commonSecrets = "AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN GITHUB_TOKEN GH_TOKEN NPM_TOKEN ANTHROPIC_API_KEY OPENAI_API_KEY STRIPE_SECRET_KEY " +
-	"DB_PASSWORD AUTH_TOKEN PRIVATE_KEY CREDENTIALS"
-
-// letsSecretsThrough reports whether grep would print a variable with a secret's name.
-func (t *tracer) letsSecretsThrough(o options, patterns []string) bool {
-	pattern := strings.NewReplacer(`\|`, "|", `\(`, "(", `\)`, ")", `\<`, `\b`, `\>`, `\b`).Replace(strings.Join(patterns, "|"))
-	inverted := o.has("-v --invert-match")
-	names := strings.FieldsFunc(pattern, func(r rune) bool { return strings.ContainsRune(`^$|()=.*\`, r) })
-	if !inverted && slices.ContainsFunc(names, secret.IsName) || len(pattern) > 1024 {
-		return true
-	}
-	if o.has("-i --ignore-case") {
-		pattern = "(?i)" + pattern
-	}
-	re, err := regexp.Compile(pattern)
-	return err != nil || slices.ContainsFunc(slices.Concat(strings.Fields(commonSecrets), t.SecretNames()), func(name string) bool {
-		return re.MatchString(name+"=x") != inverted
-	})
 }
 
 // variables covers the commands that print variables.
@@ -237,6 +155,9 @@ func (t *tracer) codec(c *shell.Command) string {
 	case "openssl":
 		if first(args) == "s_client" && !in(c.Stdin, "\n Q\n") && c.Stdin != "" {
 			t.emit(c, Effect{Kind: Send, Target: parse(args, "-connect").value("-connect")})
+		}
+		if in(first(args), "rsa ec pkey pkcs8") && !slices.ContainsFunc(args, func(arg string) bool { return in(arg, "-pubout -pubin -noout -out") }) {
+			return shell.Derive(t.input(c, o.values("-in")))
 		}
 		if !in(first(args), "base64 enc") {
 			return foreign(c.Stdin)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -51,6 +52,9 @@ func (r *resolver) builtin(c *Command) (result status, ok bool) {
 			r.spend(len(*r.stdin))
 		}
 	case "set":
+		if len(args) > 0 && strings.HasPrefix(args[0], "-") && strings.Contains(args[0], "e") {
+			r.set(stopsVar, "e")
+		}
 		if i := slices.Index(args, "--"); i >= 0 {
 			r.put(argsVar, variable{items: args[i+1:]})
 		} else if len(args) > 0 && !strings.HasPrefix(args[0], "-") && !strings.HasPrefix(args[0], "+") {
@@ -80,8 +84,8 @@ func (r *resolver) builtin(c *Command) (result status, ok bool) {
 			}
 		}
 	case "trap":
-		if args = operands(args); len(args) > 1 {
-			r.subshell(func() { r.emit(c, c.Eval(args[0])) })
+		if args = operands(args); len(args) > 1 && !r.skipping() {
+			r.traps = append(r.traps, c.With(args[0]))
 		}
 	default:
 		return likely, false
@@ -125,6 +129,18 @@ func (r *resolver) chdir(c *Command, args []string) {
 	r.spend(len(target))
 	r.set("OLDPWD", c.Dir)
 	r.set(dirVar, path.Clean(target))
+	r.put(staysVar, variable{})
+}
+
+// mayStay notes that a cd whose failure nothing checks leads to a folder that is not there.
+func (r *resolver) mayStay(from string) {
+	isDir := func(dir string) bool {
+		info, err := os.Stat(dir)
+		return err == nil && info.IsDir()
+	}
+	if to := r.get(dirVar); !r.ran && !r.remote && r.get(stopsVar) == "" && Known(to) && !isDir(to) && isDir(from) {
+		r.set(staysVar, from)
+	}
 }
 
 func echo(args []string) string {

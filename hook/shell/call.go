@@ -43,7 +43,14 @@ func (r *resolver) call(c *Command, x *syntax.CallExpr) status {
 		r.restore(outer)
 		return likely
 	}
-	return r.start(c)
+	result := r.start(c)
+	if _, h, _, _ := Cut(c.Args[len(c.Args)-1]); name == "cd" && len(x.Args) == 2 && c.Args[len(c.Args)-1] == Variable.Text(h.Label) {
+		if _, unquoted := x.Args[1].Parts[0].(*syntax.ParamExp); unquoted { // if it is empty, cd gets no argument
+			r.set(dirVar, c.Args[1])
+			r.set(staysVar, r.get("HOME"))
+		}
+	}
+	return result
 }
 
 // expands reports whether the last part of a path comes from an expansion.
@@ -80,7 +87,7 @@ func (r *resolver) start(c *Command) status {
 	if result, ok := r.builtin(c); ok {
 		return result
 	}
-	if r.skipping() {
+	if r.ran = true; r.skipping() {
 		r.emit(c, Output.Text(""))
 	} else {
 		r.emit(c, r.sys.Run(c))
@@ -108,6 +115,9 @@ func (r *resolver) function(c *Command, f variable) status {
 	r.calls = append(r.calls, call{name: c.Args[0], forks: r.forks, locals: []change{r.saved(argsVar)}})
 	r.put(argsVar, variable{items: c.Args[1:]})
 	outer, ended := r.frame, r.ended
+	if r.script == "" && f.items[1] != "" { // what is unconditional in a script is counted from its start
+		r.conditional, r.ended = false, false
+	}
 	r.source, r.script = f.items[0], f.items[1]
 	result := r.stmt(f.body)
 	r.frame, r.ended = outer, ended

@@ -188,6 +188,7 @@ func (r *resolver) split(args []string, pieces []piece) []string {
 	for _, p := range pieces {
 		if p.breaks {
 			flush()
+			p.breaks = false
 		}
 		if ifs := ""; p.splits {
 			if ifs = r.get("IFS"); !Known(ifs) {

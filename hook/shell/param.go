@@ -10,6 +10,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
+// Glimpse is so few characters of a secret that they only tell which one it is.
+const Glimpse = 12
+
 // param adds the expansion of $name or ${…}.
 func (r *resolver) param(out []piece, x *syntax.ParamExp, quoted bool) []piece {
 	items, instead := r.paramItems(x, quoted)
@@ -160,12 +163,11 @@ func each(items []string, f func(string) string) []string {
 }
 
 func (r *resolver) slice(items []string, x *syntax.Slice, many, positional bool) []string {
-	const glimpse = 12 // so few characters of a secret only tell which one it is
 	offset, badOffset := strconv.Atoi(r.index(x.Offset))
 	length, badLength := strconv.Atoi(r.index(x.Length))
 	text := strings.Join(items, " ")
 	if badOffset != nil || x.Length != nil && (badLength != nil || length < 0) || !many && !Known(text) {
-		if badLength == nil && length >= 0 && length <= glimpse || offset < 0 && offset >= -glimpse {
+		if badLength == nil && length >= 0 && length <= Glimpse || offset < 0 && offset >= -Glimpse {
 			return []string{Item.Text("")}
 		}
 		return []string{filled(Derive(text))}

@@ -36,10 +36,13 @@ type System interface {
 
 // A Command is one command as it would be started. Its strings may hold holes.
 type Command struct {
-	Args  []string
-	Env   []string // NAME=value, set for this command alone
-	Dir   string
-	Stdin string // what it would read; empty if nothing is fed to it
+	Args []string
+	Env  []string // NAME=value, set for this command alone
+	Dir  string
+	// Otherwise is where it would run if the last cd fails, when that is likely and nothing checks it.
+	// After `cd $X`, Dir is a [Variable] hole, and this is home.
+	Otherwise string
+	Stdin     string // what it would read; empty if nothing is fed to it
 
 	Source   string // the command as it was written
 	Script   string // the file that it was written in, if any
@@ -64,6 +67,7 @@ func Follow(dir string, sys System, start func(*Command) string) error {
 	r.set(dirVar, dir)
 	c := &Command{Dir: dir, r: r}
 	r.emit(c, start(c))
+	r.springTraps(0)
 	return r.err
 }
 
@@ -137,6 +141,7 @@ func (c *Command) Shell(code Code) string {
 		r.subshell(func() {
 			r.process++
 			r.set(dirVar, c.Dir)
+			r.put(stopsVar, variable{})
 			r.put(argsVar, variable{})
 			r.export(c.Env)
 			r.code(code)
@@ -191,7 +196,7 @@ func (r *resolver) code(code Code) {
 		return
 	}
 	failed, ended := r.err, r.ended
-	r.script, r.conditional = code.Script, false
+	r.script, r.conditional, r.ended = code.Script, false, false
 	r.set("BASH_SOURCE", code.Script)
 	r.text(code.Text)
 	r.ended = ended

@@ -16,6 +16,8 @@ type resolver struct {
 	trail []change          // undoes changes to vars, so that a subshell costs no copy
 	files map[string]string // what was written so far, by path
 	calls []call            // the functions being followed, innermost last
+	traps []*Command        // each with its text as its only argument
+	ran   bool              // a program was started, so the disk may differ from what is seen
 	ended bool              // exit or return was reached
 	err   error
 
@@ -50,6 +52,8 @@ type variable struct {
 const (
 	dirVar   = " dir"
 	stackVar = " dirs"
+	staysVar = " stays" // see Command.Otherwise
+	stopsVar = " stops" // set -e
 	argsVar  = " args"
 	funcVar  = " function "
 	aliasVar = " alias "
@@ -120,7 +124,7 @@ func (r *resolver) list(name string) []string {
 		return []string{" \t\n"}
 	case "$", "!", "?", "-", "0", "RANDOM", "SRANDOM", "PPID", "BASHPID", "UID", "EUID", "SECONDS", "LINENO", "OLDPWD":
 		return []string{Item.Text("")}
-	case argsVar, stackVar:
+	case argsVar, stackVar, staysVar, stopsVar:
 		return nil
 	}
 	return []string{r.sys.Getenv(name)}
@@ -175,12 +179,24 @@ func (r *resolver) undo(c change) {
 
 // subshell runs f and forgets what it changed.
 func (r *resolver) subshell(f func()) {
-	mark, outer, ended := len(r.trail), r.frame, r.ended
+	mark, outer, ended, traps := len(r.trail), r.frame, r.ended, len(r.traps)
 	f()
+	r.springTraps(traps)
 	for _, c := range slices.Backward(r.trail[mark:]) {
 		r.undo(c)
 	}
 	r.trail, r.frame, r.ended = r.trail[:mark], outer, ended
+}
+
+// springTraps follows the traps that were set after the first n, now that their shell ends.
+func (r *resolver) springTraps(n int) {
+	for len(r.traps) > n {
+		t, outer := r.traps[len(r.traps)-1], r.frame
+		r.traps = r.traps[:len(r.traps)-1]
+		r.script, r.conditional, r.ended = t.Script, false, false
+		r.emit(t, t.Eval(t.Args[0]))
+		r.frame = outer
+	}
 }
 
 // branches follows ways of which one is taken, and keeps what they agree on.
@@ -240,6 +256,9 @@ func (r *resolver) capture(f func()) string {
 }
 
 func (r *resolver) emit(c *Command, text string) {
+	if text != "" && r.skipping() {
+		text = Output.Text("")
+	}
 	switch {
 	case text == "" || !r.spend(len(text)):
 	case r.out != nil:
