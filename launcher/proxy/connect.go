@@ -141,7 +141,7 @@ func (p *Proxy) checkServerName(client *rewound, t target) *presets.Refusal {
 }
 
 func (p *Proxy) tunnels(t target) bool {
-	return p.run.Live().MaySend(t.host, t.port) && len(p.interceptors(t)) == 0
+	return maySend(p.run.Live(), t) && len(p.interceptors(t)) == 0
 }
 
 // rewound is a connection with some bytes put back.

@@ -42,6 +42,11 @@ func (p *Proxy) Relay(api *url.URL) string {
 	return "http://" + p.addr.String() + "/" + p.token + strings.TrimSuffix(api.EscapedPath(), "/")
 }
 
+// maySend reports whether t takes any request. A listed port does, as it would without the proxy.
+func maySend(policy *presets.Policy, t target) bool {
+	return t.relayed || policy.MaySend(t.host, t.port) || presets.IsLoopback(t.host) && presets.Has(policy.Ports, t.port)
+}
+
 // forward judges one request, sends it on, and streams the answer back.
 func (p *Proxy) forward(w http.ResponseWriter, req *http.Request, t target) {
 	named, _ := targetOf(&url.URL{Scheme: t.scheme, Host: req.Host})
@@ -58,7 +63,8 @@ func (p *Proxy) forward(w http.ResponseWriter, req *http.Request, t target) {
 		next := send
 		send = func(req *http.Request) (*http.Response, error) { return handler(req, next) }
 	}
-	if policy := p.run.Live(); !t.relayed && !policy.MaySend(t.host, t.port) {
+	policy := p.run.Live()
+	if !maySend(policy, t) {
 		if refusal := p.checkRead(policy, req, t); refusal != nil {
 			p.fail(w, req, t, refusal)
 			return
@@ -70,7 +76,13 @@ func (p *Proxy) forward(w http.ResponseWriter, req *http.Request, t target) {
 			send = func(req *http.Request) (*http.Response, error) { return p.postRead(policy, req, t, next) }
 		}
 	}
-	stream(w, req, send, func(resp *http.Response) { p.offered.learn(req, resp) }, func(err error) { p.fail(w, req, t, err) })
+	answered := func(resp *http.Response) {
+		// The sandbox may be the server on a listed port, and would offer itself any URL.
+		if !presets.IsLoopback(t.host) || !maySend(policy, t) {
+			p.offered.learn(req, resp)
+		}
+	}
+	stream(w, req, send, answered, func(err error) { p.fail(w, req, t, err) })
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)

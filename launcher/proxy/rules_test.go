@@ -273,6 +273,13 @@ func TestListedHosts(t *testing.T) {
 		}
 	})
 
+	t.Run("a server on a listed port cannot offer a URL", func(t *testing.T) {
+		server := httptest.NewServer(http.RedirectHandler("https://a.test/?"+signature, http.StatusFound))
+		defer server.Close()
+		_, port, _ := net.SplitHostPort(server.Listener.Addr().String())
+		has(t, begin(n.World(t), "--port", port).do("POST", server.URL, "x"), "url.query")
+	})
+
 	t.Run("a grant takes effect at once", func(t *testing.T) {
 		w := n.World(t)
 		s := begin(w)
