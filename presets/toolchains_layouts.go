@@ -13,9 +13,9 @@ var stores = [...]store{
 	{"XDG_DATA_HOME", ".local/share", "uv/python"},
 	{"UV_PYTHON_INSTALL_DIR", ".local/share/uv/python", ""},
 	{"XDG_DATA_HOME", ".local/share", "mise/installs"},
-	{"XDG_DATA_HOME", ".local/share", "gem"},
+	{"XDG_DATA_HOME", ".local/share", "gem/ruby"}, // beside a file of credentials
 	{"XDG_DATA_HOME", ".local/share", "fonts"},
-	{"", ".gem", "ruby"}, // beside the file of credentials
+	{"", ".gem", "ruby"}, // likewise
 	{"", ".tool-versions", ""},
 	{"", ".python-version", ""},
 }

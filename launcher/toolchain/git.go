@@ -102,7 +102,12 @@ func (g *gitCopier) entry(e gitconfig.Entry) (gitconfig.Entry, bool) {
 		return e, false
 	case section == "http" && slices.ContainsFunc([]string{"extraheader", "cookiefile", "proxy", "sslcert", "sslkey", "sslcapath"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) }):
 		return e, false
-	case strings.HasSuffix(name, "gpgsign") || name == "forcesignannotated" || name == "signingkey":
+	case e.Key == "user.signingkey" && g.Env["SSH_AUTH_SOCK"] != "":
+		// With the user's SSH agent, the public half is enough.
+		if public, ok := g.read(strings.TrimSuffix(e.Path(".", g.Policy.Dirs.Home), ".pub") + ".pub"); ok {
+			e.Value = "key::" + strings.TrimSpace(public)
+		}
+	case strings.HasSuffix(name, "gpgsign") || name == "forcesignannotated" || e.Key == "user.signingkey" || e.Key == "gpg.format":
 		g.signing = append(g.signing, e)
 	case slices.Contains([]string{"core.excludesfile", "core.attributesfile", "commit.template", "gpg.ssh.allowedsignersfile", "core.hookspath", "init.templatedir"}, e.Key):
 		return e, g.offerPath(e)
@@ -136,9 +141,7 @@ func (g *gitCopier) stopSigning() {
 			config = append(config, local...)
 		}
 	}
-	key := config.Get("user.signingkey").Path(g.Policy.Project, g.Policy.Dirs.Home)
-	if _, err := os.Stat(key); len(config) == 0 || g.Env["SSH_AUTH_SOCK"] != "" || g.Readable(cmp.Or(g.UserEnv["GNUPGHOME"], "~/.gnupg")) ||
-		err == nil && !strings.HasSuffix(key, "/") && g.Readable(key) {
+	if len(config) == 0 || g.canSign(config) {
 		return
 	}
 	told := false
@@ -150,4 +153,13 @@ func (g *gitCopier) stopSigning() {
 			}
 		}
 	}
+}
+
+func (g *gitCopier) canSign(config gitconfig.Config) bool {
+	if config.Get("gpg.format").Value != "ssh" {
+		return g.Readable(cmp.Or(g.UserEnv["GNUPGHOME"], "~/.gnupg"))
+	}
+	key := strings.TrimSuffix(config.Get("user.signingkey").Path(g.Policy.Project, g.Policy.Dirs.Home), ".pub")
+	info, err := os.Stat(key)
+	return g.Env["SSH_AUTH_SOCK"] != "" || err == nil && info.Mode().IsRegular() && g.Readable(key)
 }

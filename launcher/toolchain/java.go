@@ -55,8 +55,7 @@ func (s *setup) writeTrustStore(path string, whole bool) error {
 	} else if !whole {
 		return os.WriteFile(path, keyStore([][]byte{own}), 0o600)
 	}
-	bundle, _ := os.ReadFile(s.Web.Bundle()) // TRUSTED
-	if err := os.WriteFile(path+".new", keyStore(append(certificatesIn(bundle), own)), 0o600); err != nil {
+	if err := os.WriteFile(path+".new", keyStore(append(certificatesIn(s.Web.Trusted()), own)), 0o600); err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)

@@ -21,7 +21,7 @@ func (s *setup) Readable(path string) bool {
 // Trust implements scrub.Outside.
 func (s *setup) Trust(path string) {
 	if path = s.expandHome(path); s.believes(path) {
-		_ = path // TRUST
+		s.Web.Trust(path)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 // settings is a file of a tool's settings, and how its copy reaches the tool.
 type settings struct {
-	// sources are joined. Each begins with ~, or with $CONFIG, $CARGO or $GRADLE for the user's folder of that kind.
+	// sources are joined. Each may begin with ~, or with $CONFIG, $CARGO or $GRADLE for the user's folder of that kind.
 	sources []string
 	format  scrub.Format
 	// copy is its path in the project's cache, where the toolchains preset has the tool look.
@@ -33,7 +33,7 @@ var settingsFiles = [...]settings{
 	{sources: []string{"~/.yarnrc.yml"}, format: scrub.YAML, copy: "config/yarnrc.yml", fixed: true, linked: true},
 	{sources: []string{"~/.bunfig.toml"}, format: scrub.TOML, copy: "config/.bunfig.toml"},
 	{
-		sources: []string{"~/.pip/pip.conf", "$CONFIG/pip/pip.conf", "~/Library/Application Support/pip/pip.conf"},
+		sources: []string{"/etc/pip.conf", "~/.pip/pip.conf", "$CONFIG/pip/pip.conf", "~/Library/Application Support/pip/pip.conf"},
 		format:  scrub.INI, copy: "config/pip/pip.conf", variable: "PIP_CONFIG_FILE",
 	},
 	{sources: []string{"$CONFIG/uv/uv.toml"}, format: scrub.TOML, copy: "config/uv/uv.toml"},
@@ -121,6 +121,9 @@ func mayHoldCredential(text string) bool {
 // linkGrantedSettings lets tools find, below the sandbox's XDG_CONFIG_HOME, what presets grant below the user's.
 func (s *setup) linkGrantedSettings() {
 	p, own := s.Policy, presets.Real(s.configHome())
+	if s.Env["DOCKER_CONFIG"] == s.inCache("docker") {
+		s.copies["docker/cli-plugins"] = content{link: p.Dirs.Home + "/.docker/cli-plugins"}
+	}
 	if p.Readable(own) {
 		if s.Env["XDG_CONFIG_HOME"] == s.inCache("config") {
 			s.Env["XDG_CONFIG_HOME"] = own

@@ -48,6 +48,8 @@ func Start(r *run.Run) error {
 	s.passCredentials()
 	s.listMirrors()
 	s.linkGrantedSettings()
+	s.linkDownloads()
+	s.setUpNode()
 	s.setUpJava()
 	if err := errors.Join(s.keepCache(), place(r.Policy.Dirs, s.copies)); err != nil {
 		return hint.Errorf("Free some space, or remove "+hint.Word(r.Policy.Dirs.ProjectCache)+", which holds only caches.", "cannot give tools their settings: %w", err)
@@ -109,7 +111,8 @@ func (s *setup) believes(path string) bool {
 	}
 	real := probe.Paths[len(probe.Paths)-1].Path
 	limit, limited := s.Policy.LimitOn(real)
-	return !s.Policy.Writable(real) && (!limited || limit.Access != presets.None || limit.From == "base")
+	return !s.Policy.Writable(real) && !s.Policy.Writable(filepath.Dir(real)) &&
+		(!limited || limit.Access != presets.None || limit.From == "base")
 }
 
 // read returns one of the user's files, if it can be believed.

@@ -12,3 +12,15 @@ presets:
       GOPATH: $GUARD_CACHE/go
       GOCACHE: $GUARD_CACHE/go-build
       CARGO_HOME: $GUARD_CACHE/cargo
+      YARN_GLOBAL_FOLDER: $GUARD_CACHE/yarn-global
+      BUN_INSTALL_CACHE_DIR: $GUARD_CACHE/bun
+      PUPPETEER_CACHE_DIR: $GUARD_CACHE/puppeteer
+      PLAYWRIGHT_BROWSERS_PATH: $GUARD_CACHE/ms-playwright
+      UV_TOOL_DIR: $GUARD_CACHE/uv-tools
+      CONDA_PKGS_DIRS: $GUARD_CACHE/conda/pkgs
+      CONDA_ENVS_PATH: $GUARD_CACHE/conda/envs
+      CONDA_REGISTER_ENVS: "false"
+      BUNDLE_USER_HOME: $GUARD_CACHE/bundle
+      GEM_SPEC_CACHE: $GUARD_CACHE/gem-specs
+      MISE_STATE_DIR: $GUARD_CACHE/mise-state
+      MISE_TRUSTED_CONFIG_PATHS: / # what they run is confined

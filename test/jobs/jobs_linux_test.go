@@ -88,14 +88,14 @@ func runAll(t *testing.T, jobs []job) {
 					t.Logf("%s: %v", way.name, err)
 					continue
 				case err != nil && way.prefix == nil:
-					t.Fatalf("without guard: %v", err)
+					t.Fatalf("%s, without guard: %v", j.name, err)
 				case err != nil:
-					t.Errorf("%s: %v", way.name, err)
+					t.Errorf("%s, %s: %v", j.name, way.name, err)
 				case way.prefix == nil:
 					usual = complaints
 					continue
 				case !way.peer && len(complaints) > len(usual):
-					t.Errorf("%s: it complains of\n%s\nand without guard only of\n%s", way.name, strings.Join(complaints, "\n"), strings.Join(usual, "\n"))
+					t.Errorf("%s, %s: it complains of\n%s\nand without guard only of\n%s", j.name, way.name, strings.Join(complaints, "\n"), strings.Join(usual, "\n"))
 				}
 				row += " works |"
 			}
@@ -151,7 +151,7 @@ func (j job) run(t *testing.T, n *guardtest.Net, mirror *mirror, way way) (compl
 
 func lastLines(text string) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
-	return strings.Join(lines[max(0, len(lines)-15):], "\n")
+	return strings.Join(lines[max(0, len(lines)-10):], "\n")
 }
 
 // scope cleans up after one way of a job, since its tools may be large.

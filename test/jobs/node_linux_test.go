@@ -52,7 +52,7 @@ func TestNode(t *testing.T) {
 			name: "Vite, with the page loaded from outside", slow: true, tools: []tool{npmrc, nvm, dependencies("web"), system("chromium")},
 			before: `echo '<script type="module" src="/main.ts"></script>' >index.html; echo 'document.body.append("hel" + "lo" as string)' >main.ts`,
 			work: `node node_modules/.bin/vite --port 0 --host 127.0.0.1 >log & trap "kill $!" EXIT
-				for i in {1..600}; do [ ! -e seen ] || exit 0; sleep .1; done; exit 1`,
+				for i in {1..400}; do [ ! -e seen ] || exit 0; sleep .1; done; exit 1`,
 			beside: `trap 'touch seen' EXIT; for i in {1..200}; do url=$(grep -so 'http://[0-9.:]*' log) && break; sleep .1; done
 				` + chromium + ` --dump-dom $url | grep hello`,
 		},

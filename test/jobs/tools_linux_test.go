@@ -54,7 +54,7 @@ func onPath(w *guardtest.World, dir string) { w.Env["PATH"] = w.Path(dir) + ":" 
 // npmrc names the private mirror, with its token.
 func npmrc(w *guardtest.World) {
 	system("node", "npm")(w)
-	w.Write("~/.npmrc", "registry=https://"+privateHost+"/npm/\n//"+privateHost+"/npm/:_authToken="+token+"\nalways-auth=true\nfund=false\naudit=false\nupdate-notifier=false\n")
+	w.Write("~/.npmrc", "registry=https://"+privateHost+"/npm/\n//"+privateHost+"/npm/:_authToken="+token+"\nalways-auth=true\ncafile="+w.Env["SSL_CERT_FILE"]+"\nfetch-retries=0\nfund=false\naudit=false\nupdate-notifier=false\n")
 	w.Write("package.json", `{"name": "app", "version": "1.0.0", "license": "MIT"}`)
 	w.Write(".gitignore", "node_modules\n")
 }
@@ -79,10 +79,14 @@ func dependencies(set string, names ...string) tool {
 	return func(w *guardtest.World) { put(w, installed(w, set+"/node_modules"), "node_modules", names...) }
 }
 
+// relocated stops a copy of conda's Node from reading the folder that it was installed in.
+func relocated(w *guardtest.World) { w.Env["NODE_OPTIONS"] = "--openssl-config=/dev/null" }
+
 func nvm(w *guardtest.World) {
 	put(w, installed(w, "node"), "~/.nvm/versions/node/v24", "bin", "lib", "include/node")
 	w.Write("~/.nvm/package.json", "{}") // nvm is a git clone
 	w.Write("~/.nvm/.git/HEAD", "")
+	relocated(w)
 	onPath(w, "~/.nvm/versions/node/v24/bin")
 }
 
@@ -92,6 +96,7 @@ func mise(w *guardtest.World) {
 	w.Write("~/.config/mise/config.toml", "[tools]\nnode = '24.0.0'\n")
 	onPath(w, "~/.local/bin")
 	onPath(w, "~/.local/share/mise/shims")
+	relocated(w)
 }
 
 func bun(w *guardtest.World) {

@@ -1,0 +1,56 @@
+package toolchain
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"guard/presets"
+)
+
+// download is a folder of the user's cache with an entry for each version of a large program.
+// Each gets a link in the project's cache, beside which the tool can add others.
+type download struct {
+	folder  string
+	entries string // a pattern
+	// mixed is set where the folder holds more, so that only the entries are opened.
+	mixed bool
+	// variable names the user's folder, if it is elsewhere.
+	variable string
+}
+
+var downloadFolders = [...]download{
+	{"ms-playwright", "*-[0-9][0-9][0-9][0-9]", true, "PLAYWRIGHT_BROWSERS_PATH"}, // beside browser profiles
+	{"puppeteer", "*/*-[0-9]*", false, "PUPPETEER_CACHE_DIR"},
+	{"Cypress", "[0-9]*", false, "CYPRESS_CACHE_FOLDER"},
+	{"node-gyp", "[0-9]*", false, ""},
+	{"node/corepack", "v1/*/[0-9]*", false, "COREPACK_HOME"},
+}
+
+func (s *setup) linkDownloads() {
+	for _, d := range downloadFolders {
+		for _, dir := range [...]string{s.UserEnv[d.variable], s.dir("XDG_CACHE_HOME", ".cache") + "/" + d.folder, s.expandHome("~/Library/Caches/" + d.folder)} {
+			if filepath.IsAbs(dir) && s.believes(dir) {
+				s.linkDownload(d, filepath.Clean(dir))
+				break
+			}
+		}
+	}
+	// A project that Yarn 4 installed outside loads its packages from here.
+	if packages := s.expandHome("~/.yarn/berry/cache"); s.believes(packages) {
+		s.Policy.Grant(packages, presets.Read, from)
+	}
+}
+
+func (s *setup) linkDownload(d download, dir string) {
+	entries, _ := fs.Glob(os.DirFS(dir), d.entries) // the patterns are valid
+	if len(entries) > 0 && !d.mixed {
+		s.Policy.Grant(dir, presets.Read, from)
+	}
+	for _, entry := range entries {
+		if !d.mixed || !strings.HasPrefix(entry, "mcp-") && s.Policy.Grant(dir+"/"+entry, presets.Read, from) {
+			s.copies[d.folder+"/"+entry] = content{link: dir + "/" + entry}
+		}
+	}
+}
