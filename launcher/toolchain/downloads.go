@@ -12,8 +12,8 @@ import (
 // download is a folder of the user's cache with an entry for each version of a large program.
 // Each gets a link in the project's cache, beside which the tool can add others.
 type download struct {
-	folder  string
-	entries string // a pattern
+	base, folder string
+	entries      string // a pattern
 	// mixed is set where the folder holds more, so that only the entries are opened.
 	mixed bool
 	// variable names the user's folder, if it is elsewhere.
@@ -21,16 +21,16 @@ type download struct {
 }
 
 var downloadFolders = [...]download{
-	{"ms-playwright", "*-[0-9][0-9][0-9][0-9]", true, "PLAYWRIGHT_BROWSERS_PATH"}, // beside browser profiles
-	{"puppeteer", "*/*-[0-9]*", false, "PUPPETEER_CACHE_DIR"},
-	{"Cypress", "[0-9]*", false, "CYPRESS_CACHE_FOLDER"},
-	{"node-gyp", "[0-9]*", false, ""},
-	{"node/corepack", "v1/*/[0-9]*", false, "COREPACK_HOME"},
+	{nativeCache, "ms-playwright", "*-[0-9][0-9][0-9][0-9]", true, "PLAYWRIGHT_BROWSERS_PATH"}, // beside browser profiles
+	{"~/.cache", "puppeteer", "*/*-[0-9]*", false, "PUPPETEER_CACHE_DIR"},
+	{nativeCache, "Cypress", "[0-9]*", false, "CYPRESS_CACHE_FOLDER"},
+	{nativeCache, "node-gyp", "[0-9]*", false, ""},
+	{"$CACHE", "node/corepack", "v1/*/[0-9]*", false, "COREPACK_HOME"},
 }
 
 func (s *setup) linkDownloads() {
 	for _, d := range downloadFolders {
-		for _, dir := range [...]string{s.UserEnv[d.variable], s.dir("XDG_CACHE_HOME", ".cache") + "/" + d.folder, s.expandHome("~/Library/Caches/" + d.folder)} {
+		for _, dir := range [...]string{s.UserEnv[d.variable], s.sourcePath(d.base + "/" + d.folder)} {
 			if filepath.IsAbs(dir) && s.believes(dir) {
 				s.linkDownload(d, filepath.Clean(dir))
 				break

@@ -34,8 +34,7 @@ func (s *setup) offerGoModules() {
 	if program == "" {
 		return
 	}
-	own, _ := s.read(cmp.Or(s.UserEnv["GOENV"], s.configHome()+"/go/env"))
-	outside := func(name string) string { return cmp.Or(s.UserEnv[name], assigned(own, name)) }
+	outside := func(name string) string { return cmp.Or(s.UserEnv[name], assigned(s.originals[goEnv], name)) }
 	inside := func(name string) string { return cmp.Or(s.Env[name], assigned(s.copies[goEnv].text, name)) }
 	gopath, _, _ := strings.Cut(cmp.Or(outside("GOPATH"), s.Policy.Dirs.Home+"/go"), ":")
 	cache := cmp.Or(outside("GOMODCACHE"), gopath+"/pkg/mod")

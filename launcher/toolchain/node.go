@@ -1,15 +1,25 @@
 package toolchain
 
 import (
+	"cmp"
 	_ "embed"
+	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
 )
 
-//go:embed node-proxy.cjs
-var nodeProxy []byte
+// Every Node inside loads these first.
+var (
+	//go:embed node-proxy.cjs
+	nodeProxy string
+	//go:embed node-files.cjs
+	nodeFiles string
+)
 
-// setUpNode leads Node and its package managers to the proxy.
+const pnpmSettings = "config/pnpm/rc"
+
+// setUpNode leads Node and its package managers to the proxy, and to the project's cache.
 func (s *setup) setUpNode() {
 	if s.find("node") == "" {
 		return
@@ -18,7 +28,22 @@ func (s *setup) setUpNode() {
 	delete(s.Env, "NPM_CONFIG_CAFILE")
 	s.Env["npm_config_cafile"] = s.Web.Bundle()
 
-	script := s.Dir + "/node-proxy.cjs"
-	s.Go(func() error { return os.WriteFile(script, nodeProxy, 0o600) })
-	s.Env["NODE_OPTIONS"] = strings.TrimSpace(s.Env["NODE_OPTIONS"] + ` --require "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(script) + `"`)
+	// As one of npm's variables, this would draw a warning from npm.
+	store := s.inCache("pnpm-store")
+	s.copies[pnpmSettings] = content{text: s.copies[pnpmSettings].text + "store-dir=" + store + "\n"}
+	s.setDefault("pnpm_config_store_dir", store)
+
+	copies, _ := json.Marshal(s.redirected) // strings always encode
+	stores, _ := json.Marshal(map[string]string{"inside": store, "outside": s.pnpmStore()})
+	script := s.Dir + "/node.cjs"
+	s.Go(func() error {
+		return os.WriteFile(script, fmt.Appendf(nil, "%s\nconst copies = %s, stores = %s\n%s", nodeProxy, copies, stores, nodeFiles), 0o600)
+	})
+	s.Env["NODE_OPTIONS"] = strings.TrimSpace(s.Env["NODE_OPTIONS"] + ` --require "` + strings.ReplaceAll(strings.ReplaceAll(script, `\`, `\\`), `"`, `\"`) + `"`)
+}
+
+// pnpmStore is where pnpm keeps packages outside.
+func (s *setup) pnpmStore() string {
+	home := cmp.Or(s.UserEnv["PNPM_HOME"], s.dir("XDG_DATA_HOME", pnpmParent)+"/pnpm")
+	return s.expandHome(cmp.Or(s.UserEnv["npm_config_store_dir"], assigned(s.originals["config/.npmrc"], "store-dir"), assigned(s.originals[pnpmSettings], "store-dir"), home+"/store"))
 }

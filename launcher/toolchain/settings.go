@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"guard/launcher/toolchain/scrub"
@@ -22,24 +23,24 @@ type settings struct {
 	// fixed is set where the tool reads the user's own path whatever it is told, as a parent of the project for one.
 	// Without a root folder of the sandbox's own that read is refused, so there a file with no credentials is opened.
 	fixed bool
-	// linked is set where the tool reads only that path. A root folder of the sandbox's own has a link to the copy there.
-	linked bool
+	// redirected is set where Yarn reads only that path.
+	redirected bool
 }
 
 var settingsFiles = [...]settings{
-	{sources: []string{"~/.npmrc"}, format: scrub.Assignments, copy: "config/.npmrc", variable: "NPM_CONFIG_USERCONFIG", fixed: true},
-	{sources: []string{"$CONFIG/pnpm/rc", "~/Library/Preferences/pnpm/rc"}, format: scrub.Assignments, copy: "config/pnpm/rc"},
-	{sources: []string{"~/.yarnrc"}, format: scrub.Yarnrc, copy: "config/yarnrc", fixed: true, linked: true},
-	{sources: []string{"~/.yarnrc.yml"}, format: scrub.YAML, copy: "config/yarnrc.yml", fixed: true, linked: true},
+	{sources: []string{"~/.npmrc"}, format: scrub.Assignments, copy: "config/.npmrc", variable: "NPM_CONFIG_USERCONFIG", redirected: true},
+	{sources: []string{"$CONFIG/pnpm/rc", "~/Library/Preferences/pnpm/rc"}, format: scrub.Assignments, copy: pnpmSettings},
+	{sources: []string{"~/.yarnrc"}, format: scrub.Yarnrc, copy: "config/yarnrc", redirected: true},
+	{sources: []string{"~/.yarnrc.yml"}, format: scrub.YAML, copy: "config/yarnrc.yml", redirected: true},
 	{sources: []string{"~/.bunfig.toml"}, format: scrub.TOML, copy: "config/.bunfig.toml"},
 	{
-		sources: []string{"/etc/pip.conf", "~/.pip/pip.conf", "$CONFIG/pip/pip.conf", "~/Library/Application Support/pip/pip.conf"},
+		sources: []string{"/etc/pip.conf", "~/.pip/pip.conf", nativeConfig + "/pip/pip.conf", "$CONFIG/pip/pip.conf"},
 		format:  scrub.INI, copy: "config/pip/pip.conf", variable: "PIP_CONFIG_FILE",
 	},
 	{sources: []string{"$CONFIG/uv/uv.toml"}, format: scrub.TOML, copy: "config/uv/uv.toml"},
 	{sources: []string{"~/.condarc"}, format: scrub.YAML, copy: "config/conda/.condarc", variable: "CONDARC", fixed: true},
-	{sources: []string{"$CONFIG/go/env", "~/Library/Application Support/go/env"}, format: scrub.Assignments, copy: goEnv, variable: "GOENV"},
-	{sources: []string{"$CARGO/config.toml"}, format: scrub.TOML, copy: cargoConfig, fixed: true},
+	{sources: []string{nativeConfig + "/go/env"}, format: scrub.Assignments, copy: goEnv, variable: "GOENV"},
+	{sources: []string{"$CARGO/config.toml"}, format: scrub.TOML, copy: "cargo/config.toml", fixed: true},
 	{sources: []string{"$CARGO/config"}, format: scrub.TOML, copy: "cargo/config", fixed: true},
 	{sources: []string{"$CARGO/credentials.toml"}, format: scrub.TOML, copy: "cargo/credentials.toml"},
 	{sources: []string{"~/.m2/settings.xml"}, format: scrub.Maven, copy: javaHome + "/.m2/settings.xml"},
@@ -52,8 +53,6 @@ var settingsFiles = [...]settings{
 
 var netrc = settings{sources: []string{"~/.netrc"}, format: scrub.Netrc, copy: "config/netrc", variable: "NETRC"}
 
-const cargoConfig = "cargo/config.toml"
-
 func (s *setup) copySettings() {
 	for _, file := range settingsFiles {
 		s.copyFile(file)
@@ -64,6 +63,8 @@ func (s *setup) sourcePath(source string) string {
 	switch base, rest, _ := strings.Cut(source, "/"); base {
 	case "$CONFIG":
 		return s.configHome() + "/" + rest
+	case "$CACHE":
+		return s.dir("XDG_CACHE_HOME", ".cache") + "/" + rest
 	case "$CARGO":
 		return s.dir("CARGO_HOME", ".cargo") + "/" + rest
 	case "$GRADLE":
@@ -78,7 +79,7 @@ func (s *setup) copyFile(file settings) {
 		sources = []string{named}
 	}
 	var joined, path string
-	for _, source := range sources {
+	for _, source := range slices.Compact(slices.Clone(sources)) {
 		if text, ok := s.read(s.sourcePath(source)); ok {
 			joined, path = joined+text+"\n", s.sourcePath(source)
 		}
@@ -97,10 +98,10 @@ func (s *setup) copyFile(file settings) {
 		delete(s.Env, strings.ToLower(file.variable))
 		s.Env[file.variable] = s.inCache(file.copy)
 	}
-	switch ownRoot := s.Box.Host().PrivateTemp; {
-	case ownRoot && file.linked:
-		s.Policy.Links = append(s.Policy.Links, presets.Link{Path: path, Target: s.inCache(file.copy)})
-	case !ownRoot && file.fixed && changes == s.scrubber.Changes && !mayHoldCredential(joined) && s.Policy.Grant(path, presets.Read, from):
+	if s.originals[file.copy] = joined; file.redirected {
+		s.redirected[path] = s.inCache(file.copy)
+	}
+	if file.fixed && !s.Box.Host().PrivateTemp && changes == s.scrubber.Changes && !mayHoldCredential(joined) && s.Policy.Grant(path, presets.Read, from) {
 		if above, isCargo := strings.CutSuffix(filepath.Dir(path), "/.cargo"); isCargo && presets.Within(s.Policy.Project, above) {
 			return // Cargo finds it there, and would add up the lists in the two
 		}

@@ -35,11 +35,15 @@ type setup struct {
 	source string
 	// copies are what the project's cache is to hold, by their paths in it.
 	copies map[string]content
+	// originals are the user's texts, by the same paths.
+	originals map[string]string
+	// redirected are the copies that Yarn is led to, by the user's paths.
+	redirected map[string]string
 }
 
 // Start joins a run.
 func Start(r *run.Run) error {
-	s := &setup{Run: r, copies: map[string]content{}}
+	s := &setup{Run: r, copies: map[string]content{}, originals: map[string]string{}, redirected: map[string]string{}}
 	s.scrubber = scrub.New(s)
 	s.scrubVariables()
 	s.copySettings()

@@ -41,6 +41,10 @@ func TestGit(t *testing.T) {
 			before: "node node_modules/husky/bin.js; echo 'touch ran' >.husky/pre-commit", work: "node node_modules/husky/bin.js" + commit,
 		},
 		{
+			name: "husky, once approved", tools: []tool{npmrc, dependencies("managers", "husky")}, expected: "^guard:", after: "test -e ran",
+			work: "node node_modules/husky/bin.js; echo 'touch ran' >.husky/pre-commit", approved: commit,
+		},
+		{
 			name: "commits that are signed with SSH", tools: []tool{system("ssh-keygen")}, work: commit + "git tag -m one v1",
 			before: "mkdir ~/.ssh; ssh-keygen -qt ed25519 -N '' -f ~/.ssh/key; git config --global gpg.format ssh; git config --global user.signingkey ~/.ssh/key" + signs,
 		},

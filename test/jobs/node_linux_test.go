@@ -61,7 +61,7 @@ func TestNode(t *testing.T) {
 			work: `echo 'import {test, expect} from "vitest"; test("it", () => expect(1).toBe(1))' >a.test.ts; npx vitest run`,
 		},
 		{
-			name: "Playwright, with Chromium inside", slow: true, tools: []tool{npmrc, dependencies("web", "playwright-core"), system("chromium")},
+			name: "Playwright, with Chromium inside", slow: true, tools: []tool{npmrc, dependencies("web", "playwright-core"), system("chromium")}, expected: "^guard: refused .*google", // its own updates
 			// A browser that the user has downloaded, where Playwright looks for it.
 			before: `browser=$(node -p 'require("playwright-core").chromium.executablePath()'); mkdir -p "$(dirname "$browser")"; ln -s "$(which chromium)" "$browser"`,
 			work: `node -e 'const server = require("http").createServer((_, r) => r.end("hello")).listen(0, async () => {
