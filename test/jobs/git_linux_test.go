@@ -41,8 +41,8 @@ func TestGit(t *testing.T) {
 			before: "node node_modules/husky/bin.js; echo 'touch ran' >.husky/pre-commit", work: "node node_modules/husky/bin.js" + commit,
 		},
 		{
-			name: "husky, once approved", tools: []tool{npmrc, dependencies("managers", "husky")}, expected: "^guard:", after: "test -e ran",
-			work: "node node_modules/husky/bin.js; echo 'touch ran' >.husky/pre-commit", approved: commit,
+			name: "husky, once approved", tools: []tool{npmrc, dependencies("managers", "husky")}, after: "test -e ran",
+			held: "echo 'touch ran' | install -D /dev/stdin .husky/pre-commit; node node_modules/husky/bin.js", work: commit,
 		},
 		{
 			name: "commits that are signed with SSH", tools: []tool{system("ssh-keygen")}, work: commit + "git tag -m one v1",

@@ -5,6 +5,7 @@
 package jobs
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"regexp"
@@ -24,6 +25,8 @@ type job struct {
 	tools []tool
 	// before and after run outside the sandbox, and beside runs there while the work does.
 	before, work, beside, after string
+	// held runs inside before the work, and the user approves what guard holds of it.
+	held string
 	// in is the folder to start in, from the project.
 	in string
 	// notRoot is set where the tool refuses root.
@@ -127,11 +130,19 @@ func (j job) run(t *testing.T, n *guardtest.Net, mirror *mirror, way way) (compl
 	delete(w.Env, "TOKEN")
 
 	w.Dir = w.Path(j.in)
-	argv := script(j.work)
+	var prefix []string
 	if way.prefix != nil {
-		argv = append(way.prefix(w, j), argv...)
+		prefix = way.prefix(w, j)
 	}
-	work, beside := w.Command(argv...), w.Command(script(j.beside)...)
+	if j.held != "" {
+		w.Wait(w.Command(slices.Concat(prefix, script(j.held))...))
+		var items []struct{ ID string }
+		guardtest.Check(t, json.Unmarshal([]byte(w.Guard("approve", "--json").Stdout), &items))
+		for _, item := range items {
+			w.Guard("approve", item.ID).Succeeds()
+		}
+	}
+	work, beside := w.Command(slices.Concat(prefix, script(j.work))...), w.Command(script(j.beside)...)
 	besides := make(chan guardtest.Result, 1)
 	go func() { besides <- w.Wait(beside) }()
 	results := []guardtest.Result{w.Wait(work), <-besides}
