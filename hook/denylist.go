@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"guard/hook/effect"
+	"guard/internal/gitfile"
 	"guard/internal/hint"
-	"guard/internal/undo/gitfile"
 	"guard/presets"
 )
 

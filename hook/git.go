@@ -8,7 +8,7 @@ import (
 
 	"guard/hook/effect"
 	"guard/hook/shell"
-	"guard/internal/undo/gitfile"
+	"guard/internal/gitfile"
 	"guard/internal/undo/ignore"
 	"guard/presets"
 	"guard/presets/secret"

@@ -15,8 +15,8 @@ import (
 	"strconv"
 	"strings"
 
-	"guard/internal/undo/gitfile"
-	"guard/internal/undo/nofollow"
+	"guard/internal/gitfile"
+	"guard/internal/nofollow"
 )
 
 const (

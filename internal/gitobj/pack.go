@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/hint"
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 	"guard/internal/undo/scan"
 	"guard/internal/undo/scope"
 	"guard/internal/undo/tree"

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"guard/internal/guardtest"
+	"guard/internal/nofollow"
 	"guard/internal/undo"
-	"guard/internal/undo/nofollow"
 	"guard/internal/undo/scan"
 	"guard/internal/undo/scope"
 	"guard/internal/undo/tree"

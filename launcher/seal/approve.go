@@ -14,7 +14,7 @@ import (
 
 	"guard/internal/held"
 	"guard/internal/hint"
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 	"guard/presets/armed"
 )
 

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/gitobj"
+	"guard/internal/nofollow"
 	"guard/internal/sandbox"
-	"guard/internal/undo/nofollow"
 	"guard/launcher/run"
 	"guard/launcher/seal/hardlink"
 	"guard/launcher/seal/survey"

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/gitconfig"
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 	"guard/presets"
 	"guard/presets/armed"
 )

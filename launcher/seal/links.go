@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"guard/internal/hint"
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 	"guard/launcher/seal/hardlink"
 	"guard/launcher/seal/survey"
 )

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"guard/launcher/seal/watch"
+	"guard/internal/watch"
 )
 
 // docs/seal.md gives these times to the user.

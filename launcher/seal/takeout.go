@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 	"guard/presets/armed"
 )
 

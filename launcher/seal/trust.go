@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/gitfile"
 	"guard/internal/gitobj"
-	"guard/internal/undo/gitfile"
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 	"guard/launcher/seal/survey"
 	"guard/presets"
 	"guard/presets/armed"

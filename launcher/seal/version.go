@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 	"guard/launcher/seal/survey"
 	"guard/presets"
 )

@@ -3,7 +3,7 @@ package snapshot
 import (
 	"context"
 
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 )
 
 // watch leaves the timer to poll: FSEvents needs cgo, and kqueue a descriptor for every file.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 )
 
 // maxWatches leaves most of the user's allowance of inotify watches to their editor.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 )
 
 // seededMark holds a digest of the Cargo.lock whose crates were last copied.

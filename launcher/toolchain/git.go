@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"guard/internal/gitconfig"
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 	"guard/launcher/standin/githelper"
 	"guard/launcher/toolchain/scrub"
 	"guard/presets"

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/mod/module"
 
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 	"guard/presets"
 )
 

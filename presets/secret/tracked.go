@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"guard/internal/undo/gitfile"
+	"guard/internal/gitfile"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"guard/internal/nofollow"
 	"guard/internal/undo"
-	"guard/internal/undo/nofollow"
 	"guard/internal/undo/pack"
 	"guard/internal/undo/tree"
 	"guard/presets"

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"guard/internal/hint"
+	"guard/internal/nofollow"
 	"guard/internal/undo"
-	"guard/internal/undo/nofollow"
 	"guard/internal/undo/pack"
 	"guard/internal/undo/tree"
 )

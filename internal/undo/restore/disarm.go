@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"guard/internal/gitconfig"
-	"guard/internal/undo/gitfile"
+	"guard/internal/gitfile"
 	"guard/internal/undo/tree"
 	"guard/presets"
 	"guard/presets/armed"

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/gitfile"
 	"guard/internal/gitobj"
-	"guard/internal/undo/gitfile"
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 	"guard/internal/undo/tree"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/gitfile"
 	"guard/internal/gitobj"
 	"guard/internal/hint"
 	"guard/internal/undo"
-	"guard/internal/undo/gitfile"
 	"guard/internal/undo/tree"
 )
 

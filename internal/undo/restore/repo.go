@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"guard/internal/gitconfig"
+	"guard/internal/gitfile"
 	"guard/internal/undo"
-	"guard/internal/undo/gitfile"
 	"guard/internal/undo/tree"
 	"guard/presets"
 )

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	"guard/internal/undo/gitfile"
+	"guard/internal/gitfile"
+	"guard/internal/nofollow"
 	"guard/internal/undo/ignore"
-	"guard/internal/undo/nofollow"
 	"guard/internal/undo/tree"
 	"guard/presets/secret"
 )

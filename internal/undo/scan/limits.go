@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 )
 
 // Limits bound a scan. What the command is about to destroy is exempt from all but Added and Room.

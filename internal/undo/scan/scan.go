@@ -16,7 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 	"guard/internal/undo/pack"
 	"guard/internal/undo/scope"
 	"guard/internal/undo/tree"

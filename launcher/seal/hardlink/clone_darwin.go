@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 )
 
 // clone makes a copy that shares the file's blocks until one of them is written.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"os"
 
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 )
 
 // clone has nothing to add: io.Copy calls copy_file_range, which makes a reflink where the file system can.

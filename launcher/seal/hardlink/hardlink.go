@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 )
 
 // Finder collects the files that have more than one name.

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 )
 
 // Root is a tree to survey, down to Depth folders below it.

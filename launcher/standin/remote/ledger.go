@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/gitconfig"
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 	"guard/launcher/standin/outside"
 	"guard/presets"
 )

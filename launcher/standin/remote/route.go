@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"guard/internal/gitconfig"
-	"guard/launcher/seal/watch"
+	"guard/internal/watch"
 	"guard/launcher/standin/githelper"
 	"guard/presets"
 )

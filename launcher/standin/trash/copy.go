@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 )
 
 // copyOut copies a file or folder to another file system, whole or not at all.

@@ -15,7 +15,7 @@ import (
 
 	"guard/internal/hint"
 	"guard/internal/journal"
-	"guard/internal/undo/nofollow"
+	"guard/internal/nofollow"
 	"guard/internal/wire"
 	"guard/launcher/run"
 	"guard/launcher/standin/outside"

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"guard/internal/gitfile"
 	"guard/internal/guardtest"
-	"guard/internal/undo/gitfile"
 )
 
 func TestIndexAgreesWithGit(t *testing.T) {
