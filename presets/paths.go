@@ -103,10 +103,8 @@ func (r *resolver) grantPath(path Path, access Access, from string) {
 	if !ok {
 		return
 	}
-	// A name such as .claude.json is a file, and a folder in its place would break its program.
-	isFolder := filepath.Ext(strings.TrimPrefix(filepath.Base(f.path), ".")) == "" || strings.HasSuffix(path.Path, "/")
 	if !f.exists {
-		if access != Write || !isFolder || !Within(f.path, r.Dirs.Home) {
+		if slash := path.Path[len(strings.TrimSuffix(path.Path, "/")):]; !Creates(r.Dirs, f.path+slash, access) {
 			r.Notes = append(r.Notes, Note{Entry: f.path, From: from, Reason: "it does not exist", Warn: path.literal})
 			return
 		}
@@ -116,6 +114,13 @@ func (r *resolver) grantPath(path Path, access Access, from string) {
 		r.linked = append(r.linked, linkedGrant{len(r.Paths), f})
 	}
 	r.grant(f, access, from)
+}
+
+// Creates reports whether a run makes a folder for the grant of an absolute path that is missing.
+func Creates(dirs Dirs, path string, access Access) bool {
+	// A name such as .claude.json is a file, and a folder in its place would break its program.
+	isFolder := filepath.Ext(strings.TrimPrefix(filepath.Base(path), ".")) == "" || strings.HasSuffix(path, "/")
+	return access == Write && isFolder && Within(filepath.Clean(path), dirs.Home)
 }
 
 // linkedGrant is the grant at an index of Paths, and the symlinks that led to it.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"flag"
 	"fmt"
@@ -11,8 +10,6 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-
-	"golang.org/x/term"
 
 	"guard/internal/held"
 	"guard/internal/hint"
@@ -72,15 +69,14 @@ func approveCommand(flags *flag.FlagSet, args []string) error {
 		fmt.Println("Rejected:", hint.Line(item.Summary))
 		return store.Remove(item)
 	}
-	onTerminal := term.IsTerminal(int(os.Stdin.Fd()))
-	request, err := openHeld(item, onTerminal)
+	request, err := openHeld(item, onTerminal())
 	if err != nil {
 		return stillHeld(item, err)
 	}
 	if err := request.Show(os.Stdout); err != nil || *show {
 		return err
 	}
-	if onTerminal && !*yes && !agrees() {
+	if onTerminal() && !*yes && !confirm("Approve?") {
 		return stillHeld(item, errors.New("not approved"))
 	}
 	var shown strings.Builder
@@ -163,13 +159,6 @@ func openHeld(item held.Item, attended bool) (standin.Request, error) {
 		return nil, err
 	}
 	return standin.Open(item, environment(), self, attended)
-}
-
-func agrees() bool {
-	fmt.Fprint(os.Stderr, "Approve? [y/N] ")
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes"
 }
 
 func stillHeld(item held.Item, err error) error {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"os"
 	"strings"
@@ -12,10 +11,17 @@ import (
 // onTerminal reports whether someone is there to answer a question.
 func onTerminal() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
 
-// confirm asks a question. Only a yes agrees.
+// confirm asks a question whose answer is no unless the user says yes.
 func confirm(question string) bool {
 	fmt.Fprint(os.Stderr, question, " [y/N] ")
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	answer = strings.ToLower(strings.TrimSpace(answer))
+	// A byte at a time, so that what is typed ahead is left for the next question.
+	var line []byte
+	for b := make([]byte, 1); b[0] != '\n'; line = append(line, b[0]) {
+		if _, err := os.Stdin.Read(b); err != nil {
+			fmt.Fprintln(os.Stderr)
+			return false
+		}
+	}
+	answer := strings.ToLower(strings.TrimSpace(string(line)))
 	return answer == "y" || answer == "yes"
 }

@@ -9,6 +9,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
@@ -35,7 +37,20 @@ func Spell(dirs presets.Dirs, path string) presets.Path {
 
 // Save makes the changes to the file at path, all or none, and reports whether any was needed.
 func Save(path string, changes ...Change) (changed bool, err error) {
+	return SaveWith(path, func(*presets.Library) ([]Change, error) { return changes, nil })
+}
+
+// SaveWith is Save for changes that depend on what the file holds. No other edit comes between the two.
+func SaveWith(path string, decide func(*presets.Library) ([]Change, error)) (changed bool, err error) {
 	err = userfile.Edit(path, func(old []byte) ([]byte, error) {
+		file, err := presets.Parse(path, old)
+		if err != nil {
+			return nil, err
+		}
+		changes, err := decide(&presets.Library{Path: path, User: file})
+		if err != nil {
+			return nil, err
+		}
 		text, err := Add(path, old, changes...)
 		changed = !bytes.Equal(old, text)
 		return text, err
@@ -117,4 +132,13 @@ func each[T any](values []T, spell func(T) string) []string {
 		items[i] = spell(value)
 	}
 	return items
+}
+
+// UserFile returns the path of the user's presets file, even if it is missing or faulty.
+func UserFile(dirs presets.Dirs) string {
+	path := filepath.Join(dirs.Config, "presets.yml")
+	if _, err := os.Stat(path); err != nil {
+		return filepath.Join(dirs.Config, "presets.yaml")
+	}
+	return path
 }
