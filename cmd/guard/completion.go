@@ -65,8 +65,7 @@ func completions(words []string, begun string) (found []string) {
 		_ = commands[i].run(flags, []string{"--help"}) // defines the flags, and stops
 		flags.VisitAll(func(f *flag.Flag) { found = append(found, "--"+f.Name) })
 	case last == "preset" || name == "presets" && last == "show":
-		dirs, _ := presets.UserDirs(environment()) // a fault leaves the built-in ones
-		if library, err := presets.Open(dirs, ""); err == nil {
+		if library, err := openLibrary(""); err == nil {
 			return library.Names()
 		}
 		return presets.BuiltinNames()

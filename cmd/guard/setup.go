@@ -11,7 +11,6 @@ import (
 	"guard/internal/colour"
 	"guard/internal/hint"
 	"guard/launcher/setup"
-	"guard/presets"
 )
 
 func init() {
@@ -56,7 +55,7 @@ func setupCommand(flags *flag.FlagSet, args []string) error {
 	if err != nil {
 		return err
 	}
-	printPlan(plan)
+	printSetup(plan)
 	switch {
 	case len(plan.Steps) == 0:
 		fmt.Println("Nothing to change.")
@@ -69,7 +68,7 @@ func setupCommand(flags *flag.FlagSet, args []string) error {
 	case !confirm("Make these changes?"):
 		return errors.New("nothing was changed")
 	}
-	if err := applyPlan(plan); err != nil {
+	if err := applySetup(plan); err != nil {
 		return err
 	} else if *remove {
 		fmt.Println("\nShells that are open keep the function until they end. Your snapshots stay in", hint.Line(plan.Dirs.Short(plan.Dirs.State))+".")
@@ -81,13 +80,9 @@ func setupCommand(flags *flag.FlagSet, args []string) error {
 
 // askOffers asks a user who has no presets yet.
 func askOffers(chosen []string) (accepted []string) {
-	dirs, err := presets.UserDirs(environment())
-	if err != nil {
-		return nil // the plan reports it
-	}
-	library, err := presets.Open(dirs, "")
+	library, err := openLibrary("")
 	if err != nil || len(library.User.Presets)+len(library.User.AutoPresets) > 0 {
-		return nil
+		return nil // a fault is the plan's to report
 	}
 	for _, name := range setup.Offers {
 		if !slices.Contains(chosen, name) && confirm(library.Describe(name)+"\nTurn the preset "+name+" on?") {
@@ -98,7 +93,7 @@ func askOffers(chosen []string) (accepted []string) {
 	return accepted
 }
 
-func printPlan(plan *setup.Plan) {
+func printSetup(plan *setup.Plan) {
 	paint := colour.For(os.Stdout)
 	for _, step := range plan.Steps {
 		fmt.Printf("%s: %s\n", paint.Bold(hint.Line(plan.Dirs.Short(step.Path))), step.What)
@@ -129,8 +124,8 @@ func printLinesOnlyIn(text, other []byte, sign string, paint func(string) string
 	}
 }
 
-// applyPlan goes on past a file that cannot be changed, since the steps do not depend on each other.
-func applyPlan(plan *setup.Plan) (failed error) {
+// applySetup goes on past a file that cannot be changed, since the steps do not depend on each other.
+func applySetup(plan *setup.Plan) (failed error) {
 	paint := colour.For(os.Stdout)
 	for _, step := range plan.Steps {
 		path := hint.Line(plan.Dirs.Short(step.Path))
