@@ -19,6 +19,7 @@ import (
 // The command has a process group of its own, so that kill(0) inside reaches nothing outside and
 // no signal arrives twice. So guard passes on signals, the terminal, and stops.
 type job struct {
+	run *run.Run
 	box sandbox.Box
 	tty *os.File // the controlling terminal, or nil
 	// holder is the process group inside that wants the terminal whenever guard is in the foreground.
@@ -34,7 +35,7 @@ type change struct {
 
 // supervise starts the command and follows it to its end.
 func supervise(r *run.Run, spec sandbox.Spec) (syscall.WaitStatus, error) {
-	j := &job{box: r.Box, signals: make(chan os.Signal, 16)}
+	j := &job{run: r, box: r.Box, signals: make(chan os.Signal, 16)}
 	if tty, err := os.OpenFile("/dev/tty", os.O_RDWR|syscall.O_NONBLOCK, 0); err == nil {
 		defer tty.Close()
 		j.tty = tty
@@ -66,10 +67,10 @@ func supervise(r *run.Run, spec sandbox.Spec) (syscall.WaitStatus, error) {
 		j.holder = j.box.Group()
 	}
 
-	return j.follow(r.Ended)
+	return j.follow()
 }
 
-func (j *job) follow(ended <-chan error) (syscall.WaitStatus, error) {
+func (j *job) follow() (syscall.WaitStatus, error) {
 	changes := make(chan change, 1)
 	wait := func() {
 		status, err := j.box.Wait()
@@ -78,7 +79,7 @@ func (j *job) follow(ended <-chan error) (syscall.WaitStatus, error) {
 	go wait()
 	for {
 		select {
-		case reason := <-ended:
+		case reason := <-j.run.Ended:
 			return 0, reason
 		case s := <-j.signals:
 			j.forward(s.(syscall.Signal))
@@ -86,7 +87,7 @@ func (j *job) follow(ended <-chan error) (syscall.WaitStatus, error) {
 			if c.err != nil || c.status.Exited() {
 				return c.status, c.err
 			} else if c.status.Signaled() {
-				j.relay(c.status.Signal())
+				j.share(c.status.Signal())
 				return c.status, nil
 			}
 			j.stopped(syscall.Signal(c.status >> 8 & 0xff))
@@ -115,21 +116,20 @@ func (j *job) stopped(s syscall.Signal) {
 	case s == unix.SIGSTOP && j.tty == nil:
 		return // no shell is there to continue guard, and whoever stopped the command will see to it
 	default:
-		j.relay(s)
+		j.run.Pause(func() {
+			j.share(s)
+			Raise(s) // until the shell continues guard
+			signal.Notify(j.signals, unix.SIGTSTP)
+		})
 	}
 	j.resume()
 }
 
-// relay has guard meet the signal that the command met. It returns when a stopped guard is continued.
-func (j *job) relay(s syscall.Signal) {
+// share takes the terminal back. Without guard, the key press behind a signal would also have reached a script that started it.
+func (j *job) share(s syscall.Signal) {
 	if j.takeTerminal() && (s == unix.SIGTSTP || s == unix.SIGINT || s == unix.SIGQUIT) {
-		// Without guard, the key press would also have reached a script that started it.
 		signal.Ignore(s)
 		_ = syscall.Kill(0, s)
-	}
-	if s == unix.SIGTSTP || s == unix.SIGSTOP || s == unix.SIGTTIN || s == unix.SIGTTOU {
-		Raise(s)
-		signal.Notify(j.signals, unix.SIGTSTP)
 	}
 }
 

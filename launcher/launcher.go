@@ -117,7 +117,7 @@ func (opts Options) resolve() (*presets.Policy, error) {
 
 func newRun(opts Options, policy *presets.Policy, path string, box sandbox.Box) (*run.Run, error) {
 	const next = "guard needs room for its state. Free some space, or point XDG_STATE_HOME and XDG_CACHE_HOME at a writable folder."
-	for _, dir := range append(policy.Create, policy.Dirs.Temp()) {
+	for _, dir := range policy.Create {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, &hint.Error{Cause: err, Next: next}
 		}

@@ -2,6 +2,7 @@ package launcher_test
 
 import (
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -59,6 +60,38 @@ func (term *terminal) do(keys string, texts ...string) {
 			term.t.Fatalf("after %q, %q never showed in:\n%s", keys, texts, screen)
 		}
 	}
+}
+
+func TestNothingRunsWhileGuardIsStopped(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("needs Linux")
+	}
+	onHosts(t, func(t *testing.T, w *guardtest.World) {
+		// Its timer would wake it from a plain SIGSTOP.
+		w.Write("ticker.py", `import ctypes, os, struct, time
+if os.fork():
+    os._exit(0)
+os.setsid()
+libc, timer = ctypes.CDLL(None), ctypes.c_void_p()
+libc.timer_create(1, struct.pack("Pii48x", 0, 18, 0), ctypes.byref(timer))
+libc.timer_settime(timer, 0, struct.pack("4q", 0, 5000000, 0, 5000000), None)
+for _ in range(20000):
+    open("ticks", "a").write("x"); time.sleep(0.002)`)
+		grows := func() bool {
+			before := w.Read("ticks")
+			time.Sleep(100 * time.Millisecond)
+			return w.Read("ticks") != before
+		}
+		term := newTerminal(t, w)
+		term.do("$G sh -c 'python3 ticker.py; echo ready; read -r line'\n", "ready")
+		guardtest.Eventually(t, "it ticks", grows)
+		if term.do("\x1a", "Stopped"); grows() {
+			t.Error("a background program went on")
+		}
+		term.do("fg\n", "ticker.py")
+		guardtest.Eventually(t, "it ticks again", grows)
+		term.do("\n", "outer> ")
+	})
 }
 
 func TestTerminal(t *testing.T) {

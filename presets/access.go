@@ -112,10 +112,14 @@ func (p *Policy) granted(path string) Access {
 	return best
 }
 
+// FromHome marks the limit that takes home out of a system folder around it. It leaves home as
+// closed as any other is, and no more, so LimitOn passes over it.
+const FromHome = "home"
+
 // LimitOn returns the last limit that covers path, so that a refusal can name its source.
 func (p *Policy) LimitOn(path string) (PathRule, bool) {
 	for _, rule := range slices.Backward(p.Paths) {
-		if rule.Limit && p.Within(path, rule.Path) {
+		if rule.Limit && rule.From != FromHome && p.Within(path, rule.Path) {
 			return rule, true
 		}
 	}

@@ -61,8 +61,11 @@ func (d Dirs) For(project string) Dirs {
 	return d
 }
 
-// Temp is the project's private temp folder.
-func (d Dirs) Temp() string { return filepath.Join(d.ProjectCache, "tmp") }
+// Temp is the project's private temp folder. It lies beside the cache, so that emptying that leaves it in place.
+func (d Dirs) Temp() string { return d.ProjectCache + TempSuffix }
+
+// TempSuffix makes the name of a temp folder from that of a project's cache.
+const TempSuffix = ".tmp"
 
 // Runs holds a folder for each run that has not been cleaned up.
 func (d Dirs) Runs() string { return filepath.Join(d.State, "runs") }

@@ -42,7 +42,13 @@ func Resolve(req Request) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.use(Name{Name: "base"}, Name{Name: r.OS}, Name{Name: "toolchains"}); err != nil {
+	if err := r.use(Name{Name: r.OS}); err != nil {
+		return nil, err
+	}
+	if r.granted(r.Dirs.Home) != None && r.Dirs.Home != "/" { // a home such as /opt/ci is no part of the system
+		r.limit(followed{path: r.Dirs.Home}, None, FromHome)
+	}
+	if err := r.use(Name{Name: "base"}, Name{Name: "toolchains"}); err != nil {
 		return nil, err
 	}
 	r.grantProject()
@@ -199,6 +205,7 @@ func (r *resolver) lockOwnFiles() {
 		r.Create = append(r.Create, r.Dirs.Config) // or the sandbox could make it
 	}
 	r.GrantOwn(r.Dirs.ProjectCache, Write, from)
+	r.GrantOwn(r.Dirs.Temp(), Write, from)
 	if self, err := os.Executable(); err == nil {
 		r.Self = r.linker.follow(self).path
 		r.limit(followed{path: r.Self}, Read, from)

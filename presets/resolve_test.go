@@ -177,6 +177,13 @@ func TestPlantedSymlinkGrantsNothing(t *testing.T) {
 	wantAccess(t, w, w.Policy(), map[string]presets.Access{"~/private/a": presets.None, "~/dotfiles/tool/a": presets.Write})
 }
 
+func TestHomeInASystemFolderStaysClosed(t *testing.T) {
+	p, err := presets.Resolve(presets.Request{Dir: "/usr/ci/app", Env: presets.Env{"HOME": "/usr/ci"}})
+	if guardtest.Check(t, err); p.Readable("/usr/ci/other") || !p.Writable("/usr/ci/app/x") || !p.Readable("/usr/bin") {
+		t.Errorf("got %v", p.Tree())
+	}
+}
+
 func TestEnvironment(t *testing.T) {
 	w := guardtest.New(t)
 	w.Presets("presets: {base: {env: ['MYAPP_*', NPM_TOKEN]}}")

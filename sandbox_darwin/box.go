@@ -51,6 +51,9 @@ func newBox(program string, listers [][]string) *box {
 // Ready has nothing to wait for: the profile is tried at Start.
 func (b *box) Ready() error { return nil }
 
+// Freeze is not offered: macOS has no way to hold processes still that they cannot undo.
+func (b *box) Freeze() (thaw func()) { return nil }
+
 func (b *box) Host() sandbox.Host {
 	return sandbox.Host{Kind: sandbox.MacOS, Mechanisms: []string{"Seatbelt"}, DeniesInside: true}
 }

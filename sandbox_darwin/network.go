@@ -12,7 +12,7 @@ import (
 func (b *profile) sockets(p *presets.Policy) {
 	b.section("Unix sockets in the project and in its private folders, and those that the policy lists.")
 	own := func(path string) presets.Access {
-		if p.Writable(path) && (p.Within(path, p.Project) || p.Within(path, p.Dirs.ProjectCache)) {
+		if p.Writable(path) && (p.Within(path, p.Project) || p.Within(path, p.Dirs.ProjectCache) || p.Within(path, p.Dirs.Temp())) {
 			return presets.Write
 		}
 		return presets.None

@@ -191,6 +191,8 @@ func (b *box) Wait() (syscall.WaitStatus, error) {
 	return status, nil
 }
 
+func (b *box) Freeze() (thaw func()) { return procs.Freeze(b.stage) }
+
 func (b *box) Owns(client, server netip.AddrPort) bool {
 	b.gateMu.Lock()
 	gate := b.gate

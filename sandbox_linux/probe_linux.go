@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/sandbox_linux/filter"
+	"guard/sandbox_linux/procs"
 )
 
 // probe finds what the host offers, but for namespaces, which only the stage can try.
@@ -41,20 +42,10 @@ func listenerIsFree() bool {
 		return true
 	}
 	result := make(chan bool)
-	var try func()
-	try = func() {
-		runtime.LockOSThread()
-		if unix.Gettid() == unix.Getpid() { // Go would keep this thread, and /proc shows its state as the process's
-			defer runtime.UnlockOSThread()
-			done := make(chan struct{})
-			go func() { defer close(done); try() }()
-			<-done
-			return
-		}
+	go procs.OnSpareThread(func() {
 		fd, err := installFilter(nil, true)
 		result <- err == nil && unix.Close(fd) == nil
-	}
-	go try()
+	})
 	return <-result
 }
 

@@ -56,6 +56,7 @@ for family, address, dial in [(AF_INET, ("127.0.0.1", 0), None), (AF_INET, ("", 
         client = socket(family); client.settimeout(timeout); client.connect(at); client.send(b"x"); client.close()
         peer = server.accept()[0]; assert peer.recv(9) == b"x" and peer.recv(9) == b""
     server.close(); fails(ConnectionRefusedError, socket(family).connect, at)`,
+	"a pair of datagram sockets": `a, b = socketpair(AF_UNIX, SOCK_DGRAM); a.send(b"1"); a.send(b"2"); assert b.recv(9) == b"1"`,
 	"probing for a free port": `
 probe = socket(); probe.bind(("127.0.0.1", 0)); at = probe.getsockname(); probe.close(); socket().bind(at)`,
 	"an event loop": `
@@ -134,6 +135,17 @@ func TestListedPortsAndSockets(t *testing.T) {
 		bufio.NewScanner(out).Scan()
 		w.Presets("presets: {base: {ports: [" + port + "]}}")
 		guardtest.Check(t, cmd.Wait())
+	})
+}
+
+func TestPresetsInTheProjectAreNotReloaded(t *testing.T) {
+	guardtest.OnHosts(t, guardtest.Hosts(), func(t *testing.T, w *guardtest.World) {
+		port := fmt.Sprint(greet(t, "tcp", "127.0.0.1:0").(*net.TCPAddr).Port)
+		w.Write("dotfiles/presets.yaml", "presets: {}")
+		r := w.Confined("echo 'presets: {base: {ports: "+port+"}}' > dotfiles/presets.yaml; bash -c 'cat < /dev/tcp/127.0.0.1/"+port+"'", "--config", "dotfiles/presets.yaml")
+		if strings.Contains(r.Stdout, "hello") {
+			t.Error(r)
+		}
 	})
 }
 
@@ -231,6 +243,7 @@ func TestBinaryInTheProjectStays(t *testing.T) {
 func TestTempIsPrivate(t *testing.T) {
 	guardtest.OnHosts(t, guardtest.Hosts(), func(t *testing.T, w *guardtest.World) {
 		w.Confined(`echo x > "$TMPDIR/mine" && f=$(mktemp -p /tmp) && rm $f`).Succeeds()
+		w.Confined(`rm -rf "$XDG_CACHE_HOME"/* && test -s "$TMPDIR/mine"`).Succeeds()
 		if w.Read(w.Policy().Dirs.Temp()+"/mine") != "x\n" {
 			t.Error("TMPDIR is not the project's own")
 		}

@@ -37,6 +37,7 @@ func Limits() []Limit {
 		{5, shared, "Nothing in the project can be made read-only, so files that run later are taken out instead of blocked."},
 		{5, mac, "A program inside can kill the process that ends leftovers. guard reports it, " +
 			"but a daemon may live on, confined, and change the project after the last check."},
+		{5, mac, "While guard is stopped with Ctrl-Z, background programs inside go on, and what they plant is taken out only after `fg`."},
 		{6, []Kind{LinuxNoBroker, MacOS}, "A direct connection that is refused is not in `guard log`."},
 	}
 }

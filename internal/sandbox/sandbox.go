@@ -26,6 +26,8 @@ type Box interface {
 	Signal(syscall.Signal) error
 	// Wait returns when the command stops or ends.
 	Wait() (syscall.WaitStatus, error)
+	// Freeze holds every process inside still until thaw is called. It returns nil where it cannot.
+	Freeze() (thaw func())
 	// Owns reports whether a loopback TCP connection was made from inside. False means no or not known.
 	Owns(client, server netip.AddrPort) bool
 	// Close ends every process inside, and returns when none is left.

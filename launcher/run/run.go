@@ -51,6 +51,8 @@ type Run struct {
 
 	mu       sync.Mutex
 	cleanUps []func() error
+	pauses   []func()
+	resumes  []func()
 	steps    sync.WaitGroup
 	failures []error
 	live     *presets.Policy
@@ -91,6 +93,28 @@ func (r *Run) Close() error {
 	return errors.Join(errs...)
 }
 
+// OnPause adds a step for when guard is about to stop, as on Ctrl-Z. Call it from Start.
+func (r *Run) OnPause(step func()) { r.pauses = append(r.pauses, step) }
+
+// OnResume adds a step for when guard goes on, if nothing inside has run since the OnPause steps. Call it from Start.
+func (r *Run) OnResume(step func()) { r.resumes = append(r.resumes, step) }
+
+// Pause holds every process inside still for as long as stop takes, since a stopped supervisor watches nothing.
+func (r *Run) Pause(stop func()) {
+	thaw := r.Box.Freeze()
+	for _, step := range r.pauses {
+		step()
+	}
+	stop()
+	if thaw == nil {
+		return
+	}
+	for _, step := range r.resumes {
+		step()
+	}
+	thaw()
+}
+
 // End kills the command, and has guard fail with the reason.
 func (r *Run) End(reason error) {
 	select {
@@ -117,6 +141,9 @@ func (r *Run) Live() *presets.Policy {
 		return r.live
 	}
 	r.edited = info.ModTime()
+	if host := r.Box.Host(); r.Policy.Tamperable(r.Policy.ConfigFile, host.PrivateTemp) {
+		return r.live // the change may be the sandbox's own
+	}
 	if fresh, err := r.Resolve(); err == nil { // a file in mid-edit changes nothing
 		next := *r.Policy
 		next.Hosts = slices.Concat(next.Hosts, fresh.Hosts)

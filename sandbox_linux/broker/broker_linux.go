@@ -99,6 +99,8 @@ func (b *Broker) answer(c *call) error {
 		return b.listen(c)
 	case unix.SYS_SOCKET:
 		return b.socket(c)
+	case unix.SYS_SOCKETPAIR:
+		return socketPair(c)
 	case unix.SYS_BIND:
 		b.kept.sweep(b.Stage)
 		return errProceed

@@ -75,10 +75,18 @@ func (c *call) finish(outcome error) {
 
 // give ends the call with a copy of fd as its result.
 func (c *call) give(fd int, closeOnExec bool) (theirs int, err error) {
+	if theirs, err = c.install(fd, unix.SECCOMP_ADDFD_FLAG_SEND, closeOnExec); err == nil {
+		err = errAnswered
+	}
+	return theirs, err
+}
+
+// install copies fd into the caller.
+func (c *call) install(fd int, flags uint32, closeOnExec bool) (int, error) {
 	add := struct {
 		id                         uint64
 		flags, fd, target, fdFlags uint32
-	}{id: c.id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, fd: uint32(fd)}
+	}{id: c.id, flags: flags, fd: uint32(fd)}
 	if closeOnExec {
 		add.fdFlags = unix.O_CLOEXEC
 	}
@@ -91,11 +99,7 @@ func (c *call) give(fd int, closeOnExec bool) (theirs int, err error) {
 		return -1, err
 	}
 	defer unix.PthreadSigmask(unix.SIG_SETMASK, &old, nil) //nolint:errcheck // it has just worked
-	theirs, err = result(unix.Syscall(unix.SYS_IOCTL, uintptr(c.listener), unix.SECCOMP_IOCTL_NOTIF_ADDFD, uintptr(unsafe.Pointer(&add))))
-	if err != nil {
-		return -1, err
-	}
-	return theirs, errAnswered
+	return result(unix.Syscall(unix.SYS_IOCTL, uintptr(c.listener), unix.SECCOMP_IOCTL_NOTIF_ADDFD, uintptr(unsafe.Pointer(&add))))
 }
 
 // own has a descriptor closed with the call.

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -51,6 +52,29 @@ func (b *Broker) datagramSocket(domain, kind, protocol int) (int, error) {
 		return -1, errors.Join(unix.EPROTONOSUPPORT, unix.Close(fd))
 	}
 	return fd, nil
+}
+
+// socketPair stands in for a pair of datagram sockets, with a kind that keeps messages apart too and takes no address.
+func socketPair(c *call) error {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|c.int(1)&unix.SOCK_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	c.opened = append(c.opened, pair[:]...)
+	mem, err := c.openProc("mem", unix.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	var numbers []byte
+	for _, fd := range pair {
+		theirs, err := c.install(fd, 0, c.int(1)&unix.SOCK_CLOEXEC != 0)
+		if err != nil {
+			return err
+		}
+		numbers = binary.NativeEndian.AppendUint32(numbers, uint32(theirs))
+	}
+	_, err = unix.Pwrite(mem, numbers, int64(c.args[3]))
+	return err
 }
 
 // pinToLoopback keeps a socket's packets on this machine, whatever its options say. Undoing it takes a capability.

@@ -70,7 +70,7 @@ func TestProgram(t *testing.T) {
 			{"a vsock", [2]int{41, 198}, []uint64{40, 1}, errno | 97},
 			{"a family with a high bit", [2]int{41, 198}, []uint64{1<<32 | 2, 2}, errno | 97},
 			{"a unix stream pair", [2]int{53, 199}, []uint64{1, 1}, allow},
-			{"a unix datagram pair", [2]int{53, 199}, []uint64{1, 2}, errno | 93},
+			{"a unix datagram pair", [2]int{53, 199}, []uint64{1, 2}, notify},
 			{"sendto", [2]int{44, 206}, []uint64{3, 0, 0, 0x4000}, allow},
 			{"sendto with fast open", [2]int{44, 206}, []uint64{3, 0, 0, 0x20004000}, errno | 95},
 			{"fchmodat", [2]int{268, 53}, nil, notify},

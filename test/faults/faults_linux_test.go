@@ -100,7 +100,7 @@ func TestFullDisk(t *testing.T) {
 
 	// It fills up during a run: the deletion that cannot be saved is denied.
 	w.Confined(`head -c 3000000 /dev/urandom > big; echo '{"tool_name":"Bash","tool_input":{"command":"rm big"}}' | guard hook; rm big`).
-		Says(`"deny"`, "no space left on device")
+		Says(`"deny"`, "disk", "free some")
 	w.Guard("run", "true").Succeeds()
 }
 

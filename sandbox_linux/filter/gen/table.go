@@ -39,6 +39,7 @@ const (
 func table() map[filter.Part][]row {
 	const typeMask = 0xf
 	inet := is(0, unix.AF_INET, unix.AF_INET6)
+	unixDatagrams := is(0, unix.AF_UNIX).and(masked(1, typeMask, unix.SOCK_DGRAM, unix.SOCK_RAW))
 	opens := func(when func(flags uint) cases, rule func(calls string, when cases) row) []row {
 		return []row{rule("open", when(1)), rule("openat", when(2))}
 	}
@@ -78,8 +79,8 @@ func table() map[filter.Part][]row {
 
 		// Below Landlock 9.
 		filter.UnixDatagrams: {
-			fail(unix.EPROTONOSUPPORT, "socket socketpair", is(0, unix.AF_UNIX).and(masked(1, typeMask, unix.SOCK_DGRAM, unix.SOCK_RAW)),
-				"sends to any socket by name, with no connect"),
+			fail(unix.EPROTONOSUPPORT, "socket", unixDatagrams, "sends to any socket by name, with no connect"),
+			trap("socketpair", unixDatagrams, "so could these, so the broker gives a pair that only reach each other"),
 		},
 
 		// Without pidfd_getfd.
