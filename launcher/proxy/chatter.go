@@ -30,6 +30,12 @@ var chatter = [...]struct{ host, path string }{
 	{"*.in.applicationinsights.azure.com", ""},
 	{"*.google-analytics.com", ""}, // Angular, Flutter
 	{"analytics.brew.sh", ""},
+	{"update.googleapis.com", ""}, // Chromium, from here on
+	{"optimizationguide-pa.googleapis.com", ""},
+	{"content-autofill.googleapis.com", ""},
+	{"clients2.google.com", ""},
+	{"android.clients.google.com", ""},
+	{"accounts.google.com", "/ListAccounts"},
 }
 
 func isChatter(host, path string) bool {
@@ -49,17 +55,17 @@ type quietLog struct {
 	seen []string
 }
 
-func (p *Proxy) recordQuietly(subject string, refusal *presets.Refusal) {
+// recordQuietly reports whether the entry is in the journal.
+func (p *Proxy) recordQuietly(e journal.Entry) bool {
 	p.quiet.mu.Lock()
 	defer p.quiet.mu.Unlock()
-	if slices.Contains(p.quiet.seen, subject) {
-		return
+	if slices.Contains(p.quiet.seen, e.Subject) {
+		return true
 	}
-	e := entry(subject, refusal)
-	e.Run, e.Next = p.run.ID, "" // nothing needs allowing
+	e.Run = p.run.ID
 	if len(p.quiet.seen) == maxQuiet || journal.Append(p.run.Policy.Dirs.ProjectState, e, p.known.Redact) != nil {
-		p.record(subject, refusal)
-		return
+		return false
 	}
-	p.quiet.seen = append(p.quiet.seen, subject)
+	p.quiet.seen = append(p.quiet.seen, e.Subject)
+	return true
 }

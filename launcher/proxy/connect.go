@@ -59,7 +59,7 @@ func (p *Proxy) open(client *rewound, t target) {
 		t.scheme = "http" // Node tunnels plain HTTP too
 	default:
 		refusal := refuseHost("net.protocol", "it is not HTTP, and a host that is not listed can only be read", t)
-		p.record("CONNECT "+t.address(), refusal)
+		p.record(t, "", "CONNECT "+t.address(), refusal)
 		err = refusal
 	}
 	if err != nil {
@@ -83,7 +83,7 @@ func (p *Proxy) handshake(client net.Conn, t target) (net.Conn, error) {
 	})
 	err = conn.HandshakeContext(p.ended)
 	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Op == "remote error" {
-		p.record("CONNECT "+t.address(), refuseHost("net.certificate",
+		p.record(t, "", "CONNECT "+t.address(), refuseHost("net.certificate",
 			"the program did not accept the proxy's certificate, which is in $SSL_CERT_FILE", t))
 	}
 	return conn, err
@@ -106,7 +106,7 @@ func (p *Proxy) tunnel(client *rewound, server net.Conn, t target) {
 		close(received)
 	}()
 	if refusal := p.checkServerName(client, t); refusal != nil {
-		p.record("CONNECT "+t.address(), refusal)
+		p.record(t, "", "CONNECT "+t.address(), refusal)
 		return
 	}
 	if _, err := server.Write(client.unread); err == nil {

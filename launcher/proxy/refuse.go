@@ -63,11 +63,7 @@ func (p *Proxy) fail(w http.ResponseWriter, req *http.Request, t target, err err
 	if _, found := p.known.Find(req.Host); found { // in lower case, as t has it, a key's format may escape redaction
 		subject, refusal = req.Method+" [secret]", &presets.Refusal{Rule: refusal.Rule, Reason: refusal.Reason}
 	}
-	if isChatter(t.host, req.URL.Path) {
-		p.recordQuietly(subject, refusal)
-	} else {
-		p.record(subject, refusal)
-	}
+	p.record(t, req.URL.Path, subject, refusal)
 	drain(w, req)
 	w.Header().Set("X-Guard-Rule", refusal.Rule)
 	text := fmt.Sprintf("guard refused this request (%s): %s. %s", refusal.Rule, refusal.Reason, refusal.Next)
@@ -97,10 +93,9 @@ func answer(w http.ResponseWriter, req *http.Request, status int, text string) {
 	_ = json.NewEncoder(w).Encode(map[string]string{"message": text, "error": text})
 }
 
-func entry(subject string, refusal *presets.Refusal) journal.Entry {
-	return journal.Entry{Kind: journal.Refused, Source: "proxy", Rule: refusal.Rule, Subject: subject, Reason: refusal.Reason, Next: refusal.Allow}
-}
-
-func (p *Proxy) record(subject string, refusal *presets.Refusal) {
-	p.run.Record(entry(subject, refusal))
+func (p *Proxy) record(t target, path, subject string, refusal *presets.Refusal) {
+	e := journal.Entry{Kind: journal.Refused, Source: "proxy", Rule: refusal.Rule, Subject: subject, Reason: refusal.Reason, Next: refusal.Allow}
+	if !isChatter(t.host, path) || !p.recordQuietly(e) {
+		p.run.Record(e)
+	}
 }

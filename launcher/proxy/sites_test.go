@@ -14,6 +14,7 @@ import (
 	"net/http/cgi"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"golang.org/x/mod/sumdb"
 	"golang.org/x/mod/sumdb/dirhash"
@@ -73,7 +74,9 @@ func registry(dependencies int) http.HandlerFunc {
 func goModules(t *testing.T, n *guardtest.Net) string {
 	const prefix, goMod = "example.test/lib@v1.0.0/", "module example.test/lib\n"
 	files := map[string]string{prefix + "go.mod": goMod, prefix + "lib.go": "package lib\n", "go.mod": goMod}
-	open := func(name string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(files[name])), nil }
+	open := func(name string) (io.ReadCloser, error) {
+		return fstest.MapFS{name: {Data: []byte(files[name])}}.Open(name)
+	}
 	names := []string{prefix + "go.mod", prefix + "lib.go"}
 	var zipped bytes.Buffer
 	archive := zip.NewWriter(&zipped)

@@ -93,7 +93,8 @@ func TestRoute(t *testing.T) {
 	f := newFake(presets.Env{"https_proxy": "127.0.0.1:3128", "HTTPS_PROXY": "other:1", "ALL_PROXY": "socks5://socks:1080", "NO_PROXY": ".corp.test"})
 	for address, want := range map[string]string{
 		"https://a.test": "http://127.0.0.1:3128", "http://a.test": "socks5://socks:1080", "https://x.corp.test": "direct",
-		"https://a.localhost": "direct", "https://10.0.0.1": "refused", "https://169.254.169.254": "refused",
+		"https://a.localhost": "direct", "https://10.0.0.1": "refused",
+		"http://ip6-localhost": "refused", "http://localhost6.localdomain6": "refused", "https://169.254.169.254": "refused",
 	} {
 		u, _ := url.Parse(address)
 		got := "direct"

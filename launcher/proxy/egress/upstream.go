@@ -11,6 +11,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,8 +47,19 @@ func (d *Dialer) route(scheme, host string, port presets.Port) (*url.URL, error)
 	zone := Internet
 	if addrs := literal(host); addrs != nil {
 		zone = d.zone(addrs[0])
+	} else if namesThisMachine(host) {
+		zone = ThisMachine
 	}
 	return via, d.Permit(host, port, zone)
+}
+
+// namesThisMachine knows the other names that a hosts file usually gives to localhost.
+func namesThisMachine(host string) bool {
+	own, _ := os.Hostname() // "" matches no host
+	own, _, _ = strings.Cut(strings.ToLower(own), ".")
+	name := strings.TrimSuffix(strings.TrimRight(host, "46"), ".localdomain")
+	return slices.Contains([]string{"localhost", "localhost4", "localhost6", "ip6-localhost", "ip6-loopback"}, name) ||
+		host == own || host == own+".local" || host == own+".localdomain"
 }
 
 // through opens a tunnel through the user's proxy.

@@ -85,9 +85,10 @@ func stringLength(text string) int {
 		return len(body) + 6
 	}
 	for i := 1; i < len(text) && text[i] >= ' '; i++ {
-		if text[i] == '"' {
+		switch text[i] {
+		case '"':
 			return i + 1
-		} else if text[i] == '\\' {
+		case '\\':
 			i++
 		}
 	}
