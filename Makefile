@@ -4,7 +4,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 export CGO_ENABLED = 0
 
-.PHONY: build install run tools test test-escapes lint generate bench packages
+.PHONY: build install run tools test test-escapes test-jobs lint generate bench packages
 
 build:
 	go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/guard ./cmd/guard
@@ -18,12 +18,17 @@ run: build
 
 tools:
 	.ci/tools test
+	.ci/job-tools
 
 test: tools
 	go test -timeout 20m $(TESTFLAGS) ./...
 
 test-escapes:
 	go test ./test/escape
+
+test-jobs:
+	.ci/job-tools all
+	GUARD_JOBS=all go test -timeout 40m -v ./test/jobs
 
 lint:
 	.ci/tools lint

@@ -136,12 +136,8 @@ func newRun(opts Options, policy *presets.Policy, path string, box sandbox.Box) 
 	policy.GrantOwn(r.Dir, presets.Read, "guard")
 	policy.Sockets = append(policy.Sockets, presets.Listed[string]{Value: wire.SocketPath(r.Dir), From: "guard"})
 
-	temp := policy.Dirs.Temp()
-	if box.Host().PrivateTemp {
-		temp = "/tmp"
-	}
 	r.Env[wire.RunVariable], r.Env["PWD"] = r.Dir, policy.Project
-	r.Env["TMPDIR"], r.Env["TMPPREFIX"], r.Env["TMUX_TMPDIR"] = temp, temp+"/zsh", temp
+	pointAtTemp(r)
 	for _, note := range policy.Notes {
 		if note.Warn {
 			r.Say("left out %s: %s", note.Entry, note.Reason)

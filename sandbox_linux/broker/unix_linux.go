@@ -55,6 +55,9 @@ func (b *Broker) judgeUnix(c *call, s socket, raw []byte) ([]byte, error) {
 	if s.kind == unix.SOCK_DGRAM || !b.inUse(stat) || askedByLibc(path) {
 		return nil, foreign
 	}
+	if strings.Contains(path, "docker") || strings.Contains(path, "podman") {
+		return nil, b.refuse("net.socket", "a connection to "+path, "whoever can start a container can reach all your files", "guard run --preset docker")
+	}
 	return nil, b.refuse("net.socket", "a connection to "+path, "a program outside the sandbox listens there", "guard allow --socket "+hint.Word(path))
 }
 
