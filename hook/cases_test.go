@@ -34,6 +34,8 @@ func newProject(t testing.TB) project {
 		"danger.sh":         "#!/bin/sh\necho cleaning\nrm -rf ~\n",
 		"maybe.sh":          "#!/usr/bin/env bash\nwipe() { rm -rf ~; }\nif [ -n \"$CI\" ]; then git push; echo $API_KEY; fi\n[ -f x ] && wipe\nmake || wipe\nexit\nwipe\n",
 		"lib.sh":            "wipe() { rm -rf ~; }\n",
+		"migration.sql":     "DROP TABLE IF EXISTS old;\n",
+		"reset.sql":         "-- start again\nDROP DATABASE shop;\n",
 		"dispatch.sh":       "case \"$1\" in\nbuild) make;;\nwipe) rm -rf ~;;\nesac\n",
 		"send.py":           "#!/usr/bin/env python3\nfrom requests import post as p\n# sends\np('https://x.example', data='a')\n",
 		"package.json":      `{"scripts": {"test": "jest", "build": "tsc", "clean": "rm -rf dist", "wipe": "npm run build && ./danger.sh", "release": "tsc", "postrelease": "git push"}}`,

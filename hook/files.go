@@ -33,7 +33,7 @@ func (h *hearing) delete(e effect.Effect) {
 	switch vital := h.vital(p); {
 	case p.path == "":
 		f.rule = "delete.unknown"
-	case vital != "":
+	case vital != "" && (e.Recursive || e.Kind == effect.Delete): // rmdir takes only what is empty
 		f.rule, f.would = "delete.vital", verb+vital
 	case h.isTemp(p.path), h.policy.Within(p.path, h.policy.Dirs.ProjectCache):
 		f.rule = "delete.temp"

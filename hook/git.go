@@ -67,9 +67,9 @@ func (h *hearing) stage(e effect.Effect) {
 	if isDir, _ := (machine{}).IsDir(p.whole()); isDir && presets.Within(p.path, top) {
 		s := secretSearch{hearing: h, top: top, force: e.Text != ""}
 		s.start(p.path)
-		found = append(s.found, slices.DeleteFunc(slices.Clone(h.created), func(path string) bool {
+		found = slices.Concat(s.found, slices.DeleteFunc(slices.Clone(h.created), func(path string) bool {
 			return !h.policy.Within(path, p.path) || !s.force && s.rules.Match(filepath.Dir(path), filepath.Base(path), false)
-		})...)
+		}))
 	}
 	for _, path := range found {
 		left := slices.ContainsFunc(e.Except, func(pattern string) bool { return effect.Wildcard("*"+pattern, path) })

@@ -2,6 +2,7 @@ package hook_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,7 +33,7 @@ func TestDisguisesKeepTheVerdict(t *testing.T) {
 				continue
 			}
 			text := c.command
-			if name, rest, _ := strings.Cut(text, " "); strings.Contains(" rm git curl cat npm python3 find ", " "+name+" ") {
+			if name, rest, _ := strings.Cut(text, " "); slices.Contains([]string{"rm", "git", "curl", "cat", "npm", "python3", "find"}, name) {
 				text = fmt.Sprintf(rapid.SampledFrom(respellings).Draw(t, "respelling"), name) + " " + rest
 			}
 			for _, disguise := range rapid.SliceOfN(rapid.SampledFrom(disguises), 1, 3).Draw(t, "disguises") {

@@ -21,15 +21,16 @@ func (t *tracer) database(c *shell.Command) string {
 		}
 		statements, file = append(statements, o.operands[1:]...), c.Abs(file)
 	}
-	text, _ := t.load(c, strings.Join(statements, ";\n"))
-	if destroysData(text) {
+	// Migrations drop tables as a matter of course, so in a file on disk only a whole database counts.
+	typed := strings.Join(statements, ";\n")
+	if all, loaded := t.load(c, typed); destroysData(typed, true) || loaded && destroysData(all, false) {
 		t.emit(c, Effect{Kind: Destroy, Target: file, Text: "a database, or a table in one"})
 	}
 	return unknown()
 }
 
-// destroysData reports whether SQL, or a script for MongoDB, drops or empties a database or table.
-func destroysData(text string) bool {
+// destroysData reports whether SQL, or a script for MongoDB, drops or empties a database or, if asked, a table.
+func destroysData(text string, tables bool) bool {
 	var words []string
 	for text = strings.ToLower(text) + ";"; text != ""; {
 		n := 1
@@ -47,13 +48,15 @@ func destroysData(text string) bool {
 			skipTo("*/")
 		case b >= 'a' && b <= 'z':
 			n = strings.IndexFunc(text, func(r rune) bool { return (r < 'a' || r > 'z') && r != '_' })
-			if words = append(words, text[:n]); in(text[:n], "dropdatabase drop") && text[n] == '(' {
+			if words = append(words, text[:n]); text[n] == '(' && (text[:n] == "dropdatabase" || tables && text[:n] == "drop") {
 				return true
 			}
 		case b == ';':
 			switch verb, object := first(words), first(from(words, 1)); {
-			case verb == "drop" && in(object, "database schema table keyspace owned"), verb == "truncate",
-				verb == "delete" && object == "from" && !slices.Contains(words, "where"):
+			case verb == "drop" && in(object, "database keyspace"):
+				return true
+			case !tables:
+			case verb == "drop" && in(object, "schema table owned"), verb == "truncate", verb == "delete" && object == "from" && !slices.Contains(words, "where"):
 				return true
 			}
 			words = words[:0]

@@ -26,6 +26,7 @@ func below(roots []string, name string) string {
 type search struct {
 	roots    []string
 	names    []string // of -name, unless negated or pruned
+	kind     string   // of -type
 	narrowed bool     // some test leaves files out
 }
 
@@ -37,7 +38,7 @@ func (s search) found() string {
 	var out strings.Builder
 	for _, name := range s.names[:min(len(s.names), 16)] {
 		out.WriteString(below(s.roots, name))
-		if ok, _ := path.Match(name, ".git"); ok {
+		if ok, _ := path.Match(name, ".git"); ok && s.kind != "f" {
 			out.WriteString(strings.Join(s.roots, "/.git\n") + "/.git\n")
 		}
 	}
@@ -59,7 +60,7 @@ func (t *tracer) find(c *shell.Command) string {
 		s.roots = []string{"."}
 	}
 	var out strings.Builder
-	acted, shallow, kind := false, false, ""
+	acted, shallow := false, false
 	for i := 0; i < len(args) && c.Spend(len(s.roots)); i++ {
 		switch arg, value := args[i], first(args[i+1:]); {
 		case in(arg, findTests):
@@ -67,16 +68,16 @@ func (t *tracer) find(c *shell.Command) string {
 			if in(arg, "-name -iname") && !negated && first(from(args, i+2)) != "-prune" {
 				s.names = append(s.names, value)
 			}
-			s.narrowed, i = true, i+1
+			s.narrowed, i = s.narrowed || value != "*" || negated, i+1
 		case arg == "-prune":
 			s.names = nil
 		case arg == "-empty":
 			s.narrowed = true
 		case in(arg, "-type -maxdepth"):
 			if shallow = shallow || arg == "-maxdepth"; arg == "-type" {
-				kind = value
+				s.kind = value
 			}
-			s.narrowed = s.narrowed || kind == "f" && shallow || kind != "" && !in(kind, "f d")
+			s.narrowed = s.narrowed || s.kind == "f" && shallow || s.kind != "" && !in(s.kind, "f d")
 		case arg == "-delete":
 			acted = true
 			for _, name := range shell.Lines(s.found()) {

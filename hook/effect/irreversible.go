@@ -117,7 +117,7 @@ func (t *tracer) crontab(c *shell.Command) string {
 func (t *tracer) disk(c *shell.Command, name string) bool {
 	args := c.Args[1:]
 	switch {
-	case isDryRun(args):
+	case slices.Contains(args, "--help") || slices.Contains(args, "--dry-run"):
 		return false
 	case in(name, "shutdown reboot halt poweroff") && !slices.Contains(args, "-c"), in(name, "init telinit") && in(first(args), "0 6"),
 		in(name, "systemctl loginctl launchctl") && in(parse(args, "").operand(0), "reboot poweroff halt kexec"),

@@ -50,8 +50,10 @@ func (t *tracer) packageManager(c *shell.Command) string {
 		if verb == "t" {
 			verb = "test"
 		}
-		if out := t.packageScript(c, inner.Dir, verb, args); out != "" || name == "npm" {
+		if out := t.packageScript(c, inner.Dir, verb, args); out != "" {
 			return out
+		} else if name == "npm" || in(verb, "env set export reboot shutdown halt") { // names of scripts, not of dependencies
+			break
 		}
 		return inner.With(slices.Concat([]string{verb}, args)...).Exec() // a program of a dependency
 	}

@@ -49,7 +49,7 @@ func (t *tracer) follow(code shell.Code, run func(shell.Code) string) string {
 
 func (t *tracer) shell(c *shell.Command) string {
 	args := slices.Clone(c.Args[1:])
-	for i := 0; i < len(args) && args[i] != "" && strings.Contains("-+", args[i][:1]); i++ {
+	for i := 0; i < len(args) && strings.IndexAny(args[i], "-+") == 0; i++ {
 		if args[i] = "-" + args[i][1:]; strings.HasSuffix(args[i], "o") { // +o is read as -o is
 			i++
 		}

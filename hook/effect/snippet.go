@@ -23,9 +23,11 @@ func tokens(code string) []token {
 	for i := 0; i < len(code); {
 		start, b := i, code[i]
 		i++
-		afterOperator := len(list) == 0 || list[len(list)-1].is("~ ( , ! & | { } ; = s m")
+		afterOperator := len(list) == 0 || list[len(list)-1].is("~ ( , ! & | { } ; = m")
 		switch {
 		case b == ' ' || b == '\t' || b == '\n':
+		case b == 's' && i < len(code) && strings.IndexByte("/|#!{", code[i]) >= 0 && (start == 0 || code[start-1] != '$'):
+			i = afterSubstitution(code, i)
 		case b == '#' && (start == 0 || code[start-1] != '$'):
 			for i < len(code) && code[i] != '\n' {
 				i++
@@ -47,6 +49,22 @@ func tokens(code string) []token {
 		}
 	}
 	return list
+}
+
+// afterSubstitution skips the two parts of Perl's s/a/b/, which are text, from the first delimiter on.
+func afterSubstitution(code string, i int) int {
+	end := code[i]
+	if end == '{' {
+		end = '}'
+	}
+	for parts := 0; parts < 2 && i+1 < len(code); {
+		if i++; code[i] == '\\' {
+			i++
+		} else if code[i] == end {
+			parts++
+		}
+	}
+	return i + 1
 }
 
 // argument reads the strings that a call begins with. A hole stands for anything else.

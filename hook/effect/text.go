@@ -75,10 +75,16 @@ func (t *tracer) filter(c *shell.Command, f filter) string {
 		return unknown()
 	case f.lines:
 		return someLines(input)
-	case in(Program(c), "rev tr") && input != "" && shell.Known(input):
+	case (Program(c) == "rev" || Program(c) == "tr" && shiftsLetters(o)) && input != "" && shell.Known(input):
 		return shell.Decoded.Text("")
 	}
 	return shell.Derive(input)
+}
+
+// shiftsLetters reports whether tr maps letters to others, as rot13 does.
+func shiftsLetters(o options) bool {
+	from, to := strings.ToLower(o.operand(0)), strings.ToLower(o.operand(1))
+	return strings.Contains(from, "a-") && strings.Contains(to, "-z") && from != to
 }
 
 // isGlimpse reports whether so few characters of a variable only tell which secret it holds.

@@ -225,7 +225,7 @@ func (r *resolver) read(args []string) status {
 	*r.stdin = rest
 	if line == "" || Blind(line) {
 		for _, name := range names {
-			r.set(name, filled(Derive(line)))
+			r.iterate(name, filled(Derive(line)))
 		}
 		return undecided
 	}
@@ -242,7 +242,7 @@ func (r *resolver) read(args []string) status {
 				field, line = field[:at], field[at:]
 			}
 		}
-		r.set(name, field)
+		r.iterate(name, field)
 	}
 	return succeeds
 }

@@ -87,11 +87,12 @@ func (r *resolver) start(c *Command) status {
 	if result, ok := r.builtin(c); ok {
 		return result
 	}
-	if r.ran = true; r.skipping() {
+	if r.skipping() {
 		r.emit(c, Output.Text(""))
 	} else {
 		r.emit(c, r.sys.Run(c))
 	}
+	r.ran = true
 	switch c.Name() {
 	case "grep", "egrep", "rg", "command", "which", "type", "hash", "cmp", "diff", "pgrep":
 		return undecided

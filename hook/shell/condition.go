@@ -55,7 +55,7 @@ func (r *resolver) checked(w *syntax.Word) {
 		parts = q.Parts
 	}
 	if p, ok := parts[0].(*syntax.ParamExp); ok && p.Param != nil && syntax.ValidName(p.Param.Value) {
-		if items := r.list(p.Param.Value); len(items) == 1 && !Known(items[0]) {
+		if items := r.list(p.Param.Value); len(items) == 1 && filled(items[0]) != items[0] {
 			r.set(p.Param.Value, filled(items[0]))
 		}
 	}

@@ -51,7 +51,7 @@ func (r *resolver) paramItems(x *syntax.ParamExp, quoted bool) (items []string, 
 		}
 	}
 	items = r.items(name, index)
-	if len(items) == 1 && !Known(items[0]) && r.sys.IsSecret(name) {
+	if len(items) == 1 && !Known(items[0]) && !r.vars[name].iterated && r.sys.IsSecret(name) {
 		if secret := Secret.Text(name); !strings.Contains(items[0], secret) {
 			items = []string{items[0] + secret}
 		}

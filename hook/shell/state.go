@@ -45,6 +45,7 @@ type variable struct {
 	items    []string
 	keys     []string // of an associative array
 	exported bool
+	iterated bool // set by a loop or by read, where a name such as token says nothing
 	process  int
 	body     *syntax.Stmt // of a function, whose items are its source and script
 }
@@ -138,6 +139,10 @@ func (r *resolver) get(name string) string {
 }
 
 func (r *resolver) set(name, value string) { r.put(name, variable{items: []string{value}}) }
+
+func (r *resolver) iterate(name, value string) {
+	r.put(name, variable{items: []string{value}, iterated: true})
+}
 
 func (r *resolver) put(name string, v variable) {
 	old, existed := r.vars[name]

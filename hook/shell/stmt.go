@@ -253,7 +253,7 @@ func (r *resolver) forClause(x *syntax.ForClause) {
 			item = Derive(strings.Join(items[i:], ""))
 		}
 		round := func() {
-			r.set(loop.Name.Value, filled(item))
+			r.iterate(loop.Name.Value, filled(item))
 			r.stmts(x.Do)
 		}
 		if Blind(item) {
@@ -267,7 +267,7 @@ func (r *resolver) forClause(x *syntax.ForClause) {
 	}
 	if len(items) == 0 {
 		r.unreached(func() {
-			r.set(loop.Name.Value, Item.Text(""))
+			r.iterate(loop.Name.Value, Item.Text(""))
 			r.stmts(x.Do)
 		})
 	}
