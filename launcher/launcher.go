@@ -60,6 +60,9 @@ func Run(opts Options) (status syscall.WaitStatus, err error) {
 	}
 	defer func() { err = errors.Join(err, finish(r)) }()
 
+	if err := box.Prepare(policy); err != nil {
+		return 0, err
+	}
 	parts := []func(*run.Run) error{
 		seal.Start,      // notes what is there before anything can change
 		snapshot.Start,  // likewise

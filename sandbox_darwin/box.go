@@ -54,6 +54,9 @@ func (b *box) Ready() error { return nil }
 // Freeze is not offered: macOS has no way to hold processes still that they cannot undo.
 func (b *box) Freeze() (thaw func()) { return nil }
 
+// Prepare has nothing to do ahead.
+func (b *box) Prepare(*presets.Policy) error { return nil }
+
 func (b *box) Host() sandbox.Host {
 	return sandbox.Host{Kind: sandbox.MacOS, Mechanisms: []string{"Seatbelt"}, DeniesInside: true}
 }

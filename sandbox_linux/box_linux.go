@@ -120,6 +120,15 @@ func (b *box) Ready() error {
 	return b.err
 }
 
+func (b *box) Prepare(policy *presets.Policy) error {
+	if err := b.Ready(); err != nil || !b.plan.namespaces {
+		return err
+	}
+	m := newMessage(msgPrepare)
+	m.putLayout(privateLayout(policy))
+	return b.control.send(m)
+}
+
 func (b *box) Start(spec sandbox.Spec) error {
 	if err := b.Ready(); err != nil {
 		return err

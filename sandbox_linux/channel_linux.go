@@ -25,6 +25,7 @@ type message struct {
 const (
 	msgReady    = "ready"    // stage: its namespaces, if any, work
 	msgFailed   = "failed"   // stage: an error's text, and its number if exec gave it
+	msgPrepare  = "prepare"  // supervisor: a layout that the final one will be much like
 	msgStart    = "start"    // supervisor: a setup
 	msgListener = "listener" // stage: the seccomp listener
 	msgStarted  = "started"  // stage: the command's pid

@@ -18,6 +18,7 @@ type root struct {
 	skeleton int
 	proc     int
 	made     map[string]bool
+	trees    map[mount]int
 }
 
 // skeletonAt is where the skeleton hangs until it becomes the root. No source is read from the host's /proc.
@@ -25,7 +26,7 @@ const skeletonAt = "/proc"
 
 // newRoot makes the mounts that a host is most likely to refuse, so that the supervisor can choose another plan.
 func newRoot() (*root, error) {
-	r := &root{made: map[string]bool{"/": true}}
+	r := &root{made: map[string]bool{"/": true}, trees: map[mount]int{}}
 	err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")
 	if err == nil {
 		r.proc, err = newFileSystem("proc")
@@ -65,42 +66,48 @@ func readOnly(tree int) error {
 	return unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
 }
 
-// enter builds the layout and makes it this process's root.
-func (r *root) enter(l layout) error {
+// gather makes a mount point and a detached mount for each entry that has none yet.
+// It must be done before the first mount covers the skeleton's folders.
+func (r *root) gather(l layout) error {
 	for _, m := range l.mounts {
+		if _, done := r.trees[m]; done {
+			continue
+		}
 		if err := r.make(m.path, m.folder); err != nil {
 			return fmt.Errorf("mount point %s: %w", m.path, err)
 		}
+		tree, err := r.source(m)
+		if err != nil {
+			return fmt.Errorf("mount %s: %w", m.path, err)
+		}
+		r.trees[m] = tree
 	}
+	// A link or folder that lies in a granted one is covered by the real thing, so these may fail.
 	for _, link := range l.links {
-		// A link that lies in a granted folder is covered by the real one.
-		if err := r.make(filepath.Dir(link.Path), true); err == nil {
-			_ = unix.Symlinkat(link.Target, r.skeleton, "."+link.Path)
+		if !r.made[link.Path] && r.make(filepath.Dir(link.Path), true) == nil {
+			r.made[link.Path] = unix.Symlinkat(link.Target, r.skeleton, "."+link.Path) == nil
 		}
 	}
 	for _, folder := range l.folders {
 		if !slices.ContainsFunc(l.links, func(link presets.Link) bool { return presets.Within(folder, link.Path) }) {
-			_ = r.make(folder, true) // they are only a courtesy
+			_ = r.make(folder, true)
 		}
 	}
-	if err := readOnly(r.skeleton); err != nil {
+	return nil
+}
+
+// enter builds the layout and makes it this process's root.
+func (r *root) enter(l layout) error {
+	if err := errors.Join(r.gather(l), readOnly(r.skeleton)); err != nil {
 		return err
 	}
-	// Every source is taken before the first mount covers the skeleton's folders.
-	trees := make([]int, len(l.mounts))
-	for i, m := range l.mounts {
-		var err error
-		if trees[i], err = r.source(m); err != nil {
-			return fmt.Errorf("mount %s: %w", m.path, err)
-		}
-	}
 	top := r.skeleton
-	for i, m := range l.mounts {
-		if err := attach(trees[i], top, m); err != nil {
+	for _, m := range l.mounts {
+		if err := attach(r.trees[m], top, m); err != nil {
 			return fmt.Errorf("mount %s: %w", m.path, err)
 		}
 		if m.path == "/" {
-			top = trees[i]
+			top = r.trees[m]
 		}
 	}
 	// The old root ends up on top of the new one, and is then let go with all that is mounted in it.
@@ -137,7 +144,11 @@ func (r *root) source(m mount) (int, error) {
 	case newMemory:
 		return newFileSystem("tmpfs")
 	case hide:
-		return unix.OpenTree(r.skeleton, "."+m.path, clone)
+		tree, err := unix.OpenTree(r.skeleton, "."+m.path, clone)
+		if err != nil {
+			return -1, err
+		}
+		return tree, readOnly(tree)
 	}
 	fd, err := openExact(unix.AT_FDCWD, m.source, 0)
 	if err != nil {

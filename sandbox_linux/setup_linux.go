@@ -68,36 +68,45 @@ func (s *setup) message() message {
 	m.words = append(m.words, s.path, s.dir)
 	m.putList(s.argv)
 	m.putList(s.env)
-	m.putList(s.folders)
-	m.put(len(s.rules), len(s.mounts), len(s.links))
-	for _, r := range s.rules {
-		m.words = append(m.words, r.path)
-		m.put(int(r.rights))
-	}
-	for _, mount := range s.mounts {
-		m.words = append(m.words, mount.path, mount.source)
-		m.put(int(mount.kind), number(mount.folder))
-	}
-	for _, link := range s.links {
-		m.words = append(m.words, link.Path, link.Target)
-	}
+	m.putLayout(s.layout)
 	return m
 }
 
-func parseSetup(m message) *setup {
-	flag := func() bool { return m.number() != 0 }
-	m.word()
-	s := &setup{offers: offers{m.number(), flag(), flag(), flag()}, foreground: flag(), observe: flag(), files: m.fds}
-	s.path, s.dir, s.argv, s.env, s.folders = m.word(), m.word(), m.list(), m.list(), m.list()
-	s.rules, s.mounts, s.links = make([]rule, m.number()), make([]mount, m.number()), make([]presets.Link, m.number())
-	for i := range s.rules {
-		s.rules[i] = rule{m.word(), rights(m.number())}
-	}
-	for i := range s.mounts {
-		s.mounts[i] = mount{m.word(), m.word(), mountKind(m.number()), flag()}
-	}
-	for i := range s.links {
-		s.links[i] = presets.Link{Path: m.word(), Target: m.word()}
-	}
+func (m *message) setup() *setup {
+	s := &setup{offers: offers{m.number(), m.flag(), m.flag(), m.flag()}, foreground: m.flag(), observe: m.flag(), files: m.fds}
+	s.path, s.dir, s.argv, s.env, s.layout = m.word(), m.word(), m.list(), m.list(), m.layout()
 	return s
+}
+
+func (m *message) flag() bool { return m.number() != 0 }
+
+func (m *message) putLayout(l layout) {
+	m.putList(l.folders)
+	m.put(len(l.rules), len(l.mounts), len(l.links))
+	for _, r := range l.rules {
+		m.words = append(m.words, r.path)
+		m.put(int(r.rights))
+	}
+	for _, mount := range l.mounts {
+		m.words = append(m.words, mount.path, mount.source)
+		m.put(int(mount.kind), number(mount.folder))
+	}
+	for _, link := range l.links {
+		m.words = append(m.words, link.Path, link.Target)
+	}
+}
+
+func (m *message) layout() layout {
+	l := layout{folders: m.list()}
+	l.rules, l.mounts, l.links = make([]rule, m.number()), make([]mount, m.number()), make([]presets.Link, m.number())
+	for i := range l.rules {
+		l.rules[i] = rule{m.word(), rights(m.number())}
+	}
+	for i := range l.mounts {
+		l.mounts[i] = mount{m.word(), m.word(), mountKind(m.number()), m.flag()}
+	}
+	for i := range l.links {
+		l.links[i] = presets.Link{Path: m.word(), Target: m.word()}
+	}
+	return l
 }

@@ -62,10 +62,13 @@ func stage() error {
 		return err
 	}
 	m, err := stageControl.receive()
+	for ; err == nil && m.word() == msgPrepare; m, err = stageControl.receive() {
+		_ = root.gather(m.layout()) // what fails now is tried again, if it is still wanted
+	}
 	if err != nil {
 		return err
 	}
-	s := parseSetup(m)
+	s := m.setup()
 	p, err := choose(s.offers)
 	if err != nil {
 		return err

@@ -17,6 +17,8 @@ type Box interface {
 	Ready() error
 	// Host tells what this machine can enforce. It waits as Ready does.
 	Host() Host
+	// Prepare gives a first look at the policy, so that work for Start can begin while the launcher does its own.
+	Prepare(*presets.Policy) error
 	// Start runs the command, on guard's standard descriptors, in a process group of its own.
 	// If guard dies, the command must die too.
 	Start(Spec) error
