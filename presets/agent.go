@@ -15,6 +15,7 @@ type AgentKeys struct {
 	BypassPermissions *bool    `yaml:"bypass-permissions"`
 	IDE               *bool    `yaml:"ide"`
 	PasteImages       *bool    `yaml:"paste-images"`
+	Connectors        *bool    `yaml:"connectors"`
 }
 
 // AgentPolicy is the part of a Policy about the agent and its hook.
@@ -27,6 +28,8 @@ type AgentPolicy struct {
 	IDE bool
 	// PasteImages lets the sandbox ask the supervisor for an image on the clipboard.
 	PasteImages bool
+	// Connectors lets the agent's login reach the services that are connected to its account.
+	Connectors bool
 }
 
 // Failure says whether a call runs when the hook fails.
@@ -41,7 +44,8 @@ func (f *Failure) parse(text string) error {
 func (k *AgentKeys) widens() string {
 	return firstSet(keyUse{"on-failure", k.OnFailure != nil && k.OnFailure.pass},
 		keyUse{"bypass-permissions", k.BypassPermissions != nil && *k.BypassPermissions},
-		keyUse{"ide", k.IDE != nil && *k.IDE}, keyUse{"paste-images", k.PasteImages != nil && *k.PasteImages})
+		keyUse{"ide", k.IDE != nil && *k.IDE}, keyUse{"paste-images", k.PasteImages != nil && *k.PasteImages},
+		keyUse{"connectors", k.Connectors != nil && *k.Connectors})
 }
 
 func (k *AgentKeys) apply(r *resolver, _ string) error {
@@ -57,5 +61,11 @@ func (k *AgentKeys) apply(r *resolver, _ string) error {
 	if k.PasteImages != nil {
 		r.PasteImages = *k.PasteImages
 	}
+	if k.Connectors != nil {
+		r.Connectors = *k.Connectors
+	}
 	return nil
 }
+
+// LinksTo returns the symlinks on the way to an absolute path, which need not exist.
+func LinksTo(path string) []Link { return newLinker().follow(path).links }

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -78,7 +79,9 @@ type config struct {
 }
 
 func (c *config) warn(format string, args ...any) {
-	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(c.warnings, warning) {
+		c.warnings = append(c.warnings, warning)
+	}
 }
 
 // home returns the folder that a variable names, or else the one of this name in the user's home.
@@ -143,6 +146,9 @@ func Start(r *run.Run) error {
 	c.began = info.ModTime()
 	maps.Copy(r.Env, c.vars)
 	c.carrySecrets(r)
+	for _, file := range c.files {
+		c.withhold(r, file.doc, place{})
+	}
 	c.nameOtherServers()
 	own, err := c.prepare(r)
 	if err == nil && c.launch != nil {

@@ -11,6 +11,9 @@ import (
 	"guard/presets"
 )
 
+// claudeConnectors is the host through which a claude.ai account reaches its connectors.
+const claudeConnectors = "mcp-proxy.anthropic.com"
+
 // claude is Claude Code's adapter.
 type claude struct {
 	*config
@@ -25,13 +28,15 @@ type claude struct {
 	setEnv presets.Env
 	// memory is the folder of its notes on the project.
 	memory string
+	// usedConnectors is set if the user has ever connected one of their account's.
+	usedConnectors bool
 }
 
 func describeClaude(c *config) (err error) {
 	c.user = c.home("CLAUDE_CONFIG_DIR", ".claude")
 	a := &claude{config: c, setEnv: maps.Clone(c.env)}
 	path := filepath.Join(c.user, "settings.json")
-	if a.settings, err = load(os.OpenFile, path); err != nil {
+	if a.settings, err = c.loadSettings(path); err != nil {
 		return err
 	}
 	if c.trusted(path) {
@@ -130,8 +135,10 @@ func (a *claude) findAPI() {
 		a.apis = []string{env["ANTHROPIC_BASE_URL"]}
 	default: // the second renews a subscription's login
 		custom("ANTHROPIC_BASE_URL", "https://api.anthropic.com", "https://platform.claude.com")
-		if a.state["oauthAccount"] != nil {
-			a.servers = append(a.servers, Server{Name: "claude.ai connectors", Scope: "user", URL: "https://mcp-proxy.anthropic.com", Trusted: true})
+		if a.policy.Connectors {
+			a.servers = append(a.servers, Server{Name: "claude.ai connectors", Scope: "user", URL: "https://" + claudeConnectors, Trusted: true})
+		} else if a.usedConnectors {
+			a.warn("your claude.ai connectors are closed, since every command could use them. To open them: guard run --preset connectors claude")
 		}
 	}
 }

@@ -58,11 +58,9 @@ func isJSON(value string) bool { return strings.HasPrefix(strings.TrimSpace(valu
 // readNamed reads a file that the user named, unless a sandbox may have pointed the name at a secret.
 func (c *config) readNamed(name string) ([]byte, error) {
 	path := c.abs(name)
-	probe := *c.policy
-	probe.Paths, probe.Links = slices.Clip(probe.Paths), slices.Clip(probe.Links)
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
-	} else if !c.policy.Readable(presets.Real(path)) && !probe.Grant(path, presets.Read, from) {
+	} else if !c.believes(path, presets.Read) {
 		return nil, hint.Errorf("Name its target instead.", "%s leads out of the sandbox through a symlink that a sandbox can change", path)
 	}
 	return readFile(os.OpenFile, path)

@@ -22,6 +22,13 @@ func (a *claude) shareHistory() {
 	if !presets.Within(memory, transcripts) {
 		a.history = append(a.history, memory)
 	}
+	for _, project := range []string{a.policy.Project, mainWorkTree(a.policy)} {
+		if dir := filepath.Join(a.user, "projects", slug(project)); !a.believes(dir, presets.Write) {
+			a.warn("this conversation cannot be saved, since %s %s", dir, doubt(dir, ""))
+			a.history = nil
+			return
+		}
+	}
 	// In a worktree of its own making it would want another folder. It takes only a short name for this one.
 	const longestName = 64
 	i := slices.IndexFunc(a.rest, func(arg string) bool { return arg == "-w" || arg == "--worktree" })

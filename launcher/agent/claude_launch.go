@@ -65,9 +65,13 @@ func dropOwnHooks(events document) {
 }
 
 func (a *claude) launch(r *run.Run, own *folder) error {
+	a.withhold(r, a.flagged, place{})
 	if err := a.logIn(r, own); err != nil {
 		return err
 	}
+	closeConnectors(r, claudeConnectors, []string{""}, nil)
+	closeConnectors(r, "api.anthropic.com", []string{"/mcp", "/mcp_servers"},
+		[]string{"/v1/sessions", "/code/sessions", "/ccr-sessions", "/triggers", "/webhook-triggers"})
 	if len(a.args) > 0 && slices.Contains([]string{"mcp", "plugin", "plugins", "auth", "doctor", "update", "upgrade", "install",
 		"setup-token", "auto-mode", "import", "purge"}, a.args[0]) {
 		if !hasFlag(a.args, "auth", "doctor", "setup-token", "list", "get", "--help") {
@@ -82,6 +86,9 @@ func (a *claude) launch(r *run.Run, own *folder) error {
 		if strings.HasSuffix(strings.ToUpper(name), "_PROXY") || name == "NODE_EXTRA_CA_CERTS" {
 			env[name] = value
 		}
+	}
+	if !r.Policy.Connectors {
+		env["ENABLE_CLAUDEAI_MCP_SERVERS"] = "false"
 	}
 	if a.settings["autoMemoryDirectory"] == nil && a.flagged["autoMemoryDirectory"] == nil {
 		a.flagged["autoMemoryDirectory"] = a.memory

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,11 +11,11 @@ import (
 // readState filters .claude.json, which mixes preferences with keys and every other project's history.
 func (a *claude) readState() error {
 	path := filepath.Join(a.home("CLAUDE_CONFIG_DIR", ""), ".claude.json")
-	whole, err := load(os.OpenFile, path)
+	whole, err := a.loadSettings(path)
 	if err != nil {
 		return err
 	}
-	a.state = document{}
+	a.state, a.usedConnectors = document{}, len(texts(whole["claudeAiMcpEverConnected"])) > 0
 	for key, value := range whole {
 		_, isTable := value.(document)
 		if _, isList := value.([]any); !isTable && !isList && !secret.IsName(key) || isHarmlessTable(key) {

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,7 +17,7 @@ import (
 func describeCodex(c *config) error {
 	c.user = c.home("CODEX_HOME", ".codex")
 	path := filepath.Join(c.user, "config.toml")
-	settings, err := load(os.OpenFile, path)
+	settings, err := c.loadSettings(path)
 	if err != nil {
 		return err
 	}
@@ -47,6 +46,9 @@ func describeCodex(c *config) error {
 	// A login shell would reset PATH, and the files that set it again are hidden.
 	merge(settings, document{"allow_login_shell": false, "features": document{"shell_snapshot": false}})
 	table(settings, "analytics")["enabled"] = false // the proxy would refuse it, and each run would end by saying so
+	if !c.policy.Connectors {
+		table(settings, "features")["apps"] = false
+	}
 	installCodexHooks(c, settings)
 
 	c.files = []settingsFile{{"config.toml", settings, oneOf("model", "model_reasoning_effort", "personality", "service_tier", "notice", "projects", "tui.theme")}}
@@ -67,6 +69,7 @@ func describeCodex(c *config) error {
 			flags = append(flags, bypass)
 		}
 		r.Argv = slices.Concat(r.Argv[:1], flags, c.args)
+		closeConnectors(r, "chatgpt.com", []string{"/mcp", "/wham/apps"}, []string{"/tasks", "/conversation"})
 		if key := get[string](auth, "OPENAI_API_KEY"); key != "" && auth["tokens"] == nil {
 			auth["OPENAI_API_KEY"] = standIn(r, "Codex's stored key", key, c.apis[0])
 			return own.writeDocument("auth.json", auth)

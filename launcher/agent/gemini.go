@@ -17,11 +17,11 @@ func describeGemini(c *config) error {
 	c.user = filepath.Join(c.home("GEMINI_CLI_HOME", ""), ".gemini")
 	c.vars["GEMINI_CLI_HOME"], c.own = c.own, filepath.Join(c.own, ".gemini")
 	path := filepath.Join(c.user, "settings.json")
-	settings, err := load(os.OpenFile, path)
+	settings, err := c.loadSettings(path)
 	if err != nil {
 		return err
 	}
-	if dotEnv := filepath.Join(c.user, ".env"); c.trusted(dotEnv) { // the usual place for its key
+	if dotEnv := filepath.Join(c.user, ".env"); c.trusted(dotEnv) && c.believes(dotEnv, presets.Read) { // the usual place for its key
 		data, _ := readFile(os.OpenFile, dotEnv)
 		c.env = maps.Clone(c.env)
 		for name, value := range secret.Assignments(string(data)) {

@@ -1,12 +1,15 @@
 package agent
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
+	"guard/internal/hint"
 	"guard/presets"
 	"guard/presets/secret"
 )
@@ -87,10 +90,17 @@ func (c *config) grantFiles() {
 
 // grantRead also follows the links that people put in such a folder, as from skills/ to their dotfiles.
 func (c *config) grantRead(path string, depth int) {
+	if _, err := os.Stat(path); err != nil {
+		return // the user has only some of these
+	}
 	target := presets.Real(path)
 	limit, limited := c.policy.LimitOn(target)
 	if limited && limit.Path != presets.Real(c.user) || c.policy.Within(presets.Real(c.user), target) {
 		return // a secret, or the whole of the user's folder
+	}
+	if !c.believes(path, presets.Read) {
+		c.policy.Notes = append(c.policy.Notes, presets.Note{Entry: path, From: from, Warn: true, Reason: "it " + doubt(path, "--read ")})
+		return
 	}
 	if !c.policy.Grant(path, presets.Read, from) || depth == 0 {
 		return
@@ -101,4 +111,39 @@ func (c *config) grantRead(path string, depth int) {
 			c.grantRead(filepath.Join(path, entry.Name()), depth-1)
 		}
 	}
+}
+
+// believes reports whether a path leads where the user meant it to. An earlier run may have had any folder
+// below home for its project, so a symlink there proves nothing, unless the target has this access anyway.
+func (c *config) believes(path string, access presets.Access) bool {
+	user, home := presets.Real(c.user), presets.Real(c.policy.Dirs.Home)
+	for _, link := range presets.LinksTo(path) {
+		dir := filepath.Dir(link.Path)
+		outOfReach := c.policy.Within(dir, user) || c.policy.Within(home, dir) || !isOurs(link.Path) || c.policy.Within(dir, "/nix/store")
+		if (!outOfReach || c.policy.Writable(dir)) && !slices.Contains(presets.LinksTo(c.user), link) {
+			return c.policy.Access(presets.Real(path)) >= access
+		}
+	}
+	return true
+}
+
+// doubt says why a path is not believed, and how to allow its target.
+func doubt(path, flag string) string {
+	target := hint.Word(presets.Real(path))
+	return fmt.Sprintf("leads to %s through a symlink that a run in another folder could have made. If you made it: guard allow %s%[1]s", target, flag)
+}
+
+// isOurs reports whether this user, and so a run, may have made a file.
+func isOurs(path string) bool {
+	var stat syscall.Stat_t
+	return syscall.Lstat(path, &stat) != nil || int(stat.Uid) == os.Getuid()
+}
+
+// loadSettings reads one of the user's files, of which the sandbox will get a copy.
+func (c *config) loadSettings(path string) (document, error) {
+	if !c.believes(path, presets.Read) {
+		return nil, hint.Errorf("If you made it, link the file straight to its target.",
+			"%s leads to %s through a symlink that a run in another folder could have made", path, presets.Real(path))
+	}
+	return load(os.OpenFile, path)
 }

@@ -36,6 +36,14 @@ func parseEndpoint(text string) (e endpoint, ok bool) {
 
 func (e endpoint) String() string { return net.JoinHostPort(e.host, fmt.Sprint(e.port)) }
 
+// pattern is the endpoint as run.Web takes it.
+func (e endpoint) pattern() string {
+	if e.tls {
+		return e.String()
+	}
+	return "http://" + e.String()
+}
+
 func (e endpoint) list(policy *presets.Policy, from string) {
 	if e.local {
 		policy.Ports = append(policy.Ports, presets.Listed[presets.Port]{Value: e.port, From: from})

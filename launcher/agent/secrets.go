@@ -3,6 +3,7 @@ package agent
 import (
 	"fmt"
 	"hash/crc32"
+	"os"
 	"slices"
 	"strings"
 
@@ -26,18 +27,6 @@ type carried struct {
 	harmless bool
 }
 
-func isSecret(name, value string) bool {
-	_, wellKnown := new(secret.Values).Find(value)
-	_, rest, _ := strings.Cut(value, "://")
-	login, _, hasLogin := strings.Cut(rest, "@")
-	return secret.IsName(name) && !isSwitch(value) || wellKnown || hasLogin && strings.Contains(login, ":")
-}
-
-// isSwitch tells a setting such as SKIP_AUTH=1 from the secret that its name suggests.
-func isSwitch(value string) bool {
-	return on(value) || slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(value))
-}
-
 // carryKeys passes on the user's variables that hold a key for the service at url.
 func (c *config) carryKeys(url string, names ...string) {
 	for _, name := range names {
@@ -53,6 +42,12 @@ func (c *config) useServers(servers document, scope string, trusted bool) {
 	}
 	for _, name := range sortedKeys(servers) {
 		entry := get[document](servers, name)
+		os.Expand(strings.Join(texts(entry["args"]), " "), func(reference string) string {
+			if variable, _, _ := strings.Cut(reference, ":-"); isSecret(variable, c.env[variable]) {
+				c.secrets = append(c.secrets, carried{owner: serverOwner(name), name: variable, variable: variable, value: c.env[variable]})
+			}
+			return ""
+		})
 		for field, url := range map[string]string{"env": "", "headers": c.expand(serverURL(entry))} {
 			values := get[document](entry, field)
 			for _, key := range sortedKeys(values) {
@@ -73,14 +68,18 @@ func (c *config) takeServerSecret(scope, server, url, key, value string) (variab
 	if s.harmless && s.value == value {
 		return "", false
 	}
-	s.variable = strings.Map(func(r rune) rune {
+	s.variable = variableName(fmt.Sprintf("GUARD_MCP_%s_%s_%x", server, key, crc32.ChecksumIEEE([]byte(scope+" "+server+" "+key))))
+	c.secrets = append(c.secrets, s)
+	return s.variable, true
+}
+
+func variableName(text string) string {
+	return strings.Map(func(r rune) rune {
 		if r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
 			return r
 		}
 		return '_'
-	}, strings.ToUpper(fmt.Sprintf("GUARD_MCP_%s_%s_%x", server, key, crc32.ChecksumIEEE([]byte(scope+" "+server+" "+key)))))
-	c.secrets = append(c.secrets, s)
-	return s.variable, true
+	}, strings.ToUpper(text))
 }
 
 func serverOwner(name string) string { return "the MCP server " + hint.Word(name) }
@@ -101,9 +100,14 @@ func (c *config) carrySecrets(r *run.Run) {
 			r.Env[s.variable] = s.value
 			r.Web.Conceal(s.name, s.value)
 		default:
-			c.warn("%s, in %s, is a secret and stays outside. To let it in: guard allow --env %s", s.name, s.owner, hint.Word(s.name))
+			c.staysOutside(s.name, s.owner, s.name)
 		}
 	}
+}
+
+// staysOutside names a secret, and the variable by which a preset lets it in.
+func (c *config) staysOutside(what, owner, variable string) {
+	c.warn("%s, in %s, is a secret and stays outside. To let it in: guard allow --env %s", what, owner, hint.Word(variable))
 }
 
 // standIn returns what the sandbox gets for a secret that is sent to one URL, in a header or variable of this name.
@@ -116,13 +120,9 @@ func standIn(r *run.Run, name, value, url string) string {
 		r.Web.Conceal(name, value)
 		return value
 	}
-	pattern := e.String()
-	if !e.tls {
-		pattern = "http://" + pattern
-	}
 	// A scheme such as Bearer stays, and the token alone is what a reply or a URL is checked for.
 	if scheme, token, ok := strings.Cut(value, " "); ok && strings.EqualFold(scheme, "Bearer") {
-		return scheme + " " + r.Web.Secret(name, token, pattern)
+		return scheme + " " + r.Web.Secret(name, token, e.pattern())
 	}
-	return r.Web.Secret(name, value, pattern)
+	return r.Web.Secret(name, value, e.pattern())
 }

@@ -181,6 +181,11 @@ func (e *Explainer) path(text, dir string, sign sign) []journal.Entry {
 		return nil // it would fail without guard too
 	}
 	cause.Next = "guard allow " + flag + shortWord(policy, grant)
+	if flag == "--socket " && (strings.Contains(path, "docker") || strings.Contains(path, "podman")) {
+		cause.Reason = "whoever can start a container can reach all the user's files, so guard cannot keep its promises with Docker"
+		cause.Next = "guard run --preset docker " + policy.Command
+		return []journal.Entry{cause}
+	}
 	if limit, limited := policy.LimitOn(path); limited || secret.IsFile(filepath.Base(path)) || policy.Within(policy.Dirs.Home, grant) {
 		if cause.Next = askUser; limited && limit.Access == presets.None {
 			cause.Reason = "it may hold the user's secrets"

@@ -1,0 +1,119 @@
+package agent_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"guard/internal/guardtest"
+	"guard/internal/guardtest/scripted"
+)
+
+const (
+	opaque = "q8Zr41LmT0x7Vb2Nc95K-leak"
+	// readCopies prints all that an agent is given.
+	readCopies = "env; grep -Rh . ${CLAUDE_CONFIG_DIR:-~/.claude ~/.claude.json} $CODEX_HOME ${GEMINI_CLI_HOME:+$GEMINI_CLI_HOME/.gemini} $GUARD_RUN/*.json"
+)
+
+func TestSecretsAnywhereInSettingsStayOutside(t *testing.T) {
+	const args = `["srv", "--api-key", "flag-leak", "postgresql://u:login-leak@db.example/x", "` + opaque + `", "--mode", "fast"]`
+	const address = `"https://web.example/s/` + opaque + `/mcp?apiKey=query-leak"`
+	const servers = `"mcpServers": {"db": {"command": "db", "args": ` + args + `}, "web": {"url": ` + address + `, "oauth": {"clientSecret": "client-leak"}}}`
+	for name, files := range map[string]map[string]string{
+		"claude": {"~/.claude.json": "{" + servers + "}", "~/.claude/settings.json": `{
+			"env": {"OTEL_EXPORTER_OTLP_HEADERS": "Authorization=Bearer otel1-leak"}, "statusLine": {"command": "curl -u me:status-leak x"},
+			"permissions": {"allow": ["Bash(PGPASSWORD=rule-leak psql:*)", "Bash(make fast)"]}}`},
+		"gemini": {"~/.gemini/settings.json": "{" + servers + `, "tools": {"allowed": ["run_shell_command(API_TOKEN=rule-leak x)"]}}`},
+		"codex": {"~/.codex/config.toml": "[mcp_servers]\ndb = {command = 'db', args = " + args + "}\nweb = {url = " + address + "}\n" +
+			"[model_providers.p]\nbase_url = 'https://api.example'\nenv_key = 'MY_KEY'\nexperimental_bearer_token = 'provider-leak'\n" +
+			"[shell_environment_policy.set]\nNPM_TOKEN = 'shell-leak'"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := world(t)
+			for file, text := range files {
+				w.Write(file, text)
+				w.Sh("cat " + file).Says("-leak")
+			}
+			result := asAgent(w, name, readCopies).Says("fast", "guard allow --env DB_MCP_SECRET", "https://web.example/s/guard-placeholder-")
+			lacks(t, result.String(), "-leak")
+			lacks(t, asAgent(w, name, readCopies, "--env", "DB_MCP_SECRET").Says("flag-leak", "login-leak").String(), "query-leak", "rule-leak", "--env DB_MCP")
+			lacks(t, asAgent(w, name, readCopies).Stdout, "-leak")
+		})
+	}
+}
+
+func TestKeyInAServersURLReachesIt(t *testing.T) {
+	n := guardtest.Isolate(t)
+	if n == nil {
+		return
+	}
+	n.Site("mcp.test", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.Error(w, "next: "+r.URL.Path, http.StatusNotFound) }))
+	w := n.World(t)
+	scripted.Claude(w)
+	w.Env["MINE"] = "query-leak"
+	addKeys(w, "~/.claude.json", `"mcpServers": {"web": {"type": "http", "url": "https://mcp.test/s/`+opaque+`/mcp?apiKey=${MINE}"}}`)
+	lacks(t, guarded(w).Stderr, "guard:")
+	if got := n.Requests(); !slices.Contains(got, "POST mcp.test/s/"+opaque+"/mcp?apiKey=query-leak") {
+		t.Errorf("the server got %q", got)
+	}
+
+	result := asAgent(w, "claude", `set -f; url=$(grep -o 'https://mcp[^?]*' $CLAUDE_CONFIG_DIR/.claude.json); key=$(echo $url | cut -d/ -f5)
+		next=$(curl -sS $url); echo $next; curl -sS https://mcp.test${next#next: }; curl -sS "https://mcp.test/$key?note=$key"`)
+	lacks(t, result.Says("next: /s/***").Stdout, "-leak")
+	if got := n.Requests(); len(got) != 3 || got[0] != got[1] || !strings.Contains(got[1], opaque) || strings.Contains(got[2], opaque) {
+		t.Errorf("want the key where it stood and nowhere else, got %q", got)
+	}
+}
+
+func TestConnectorsNeedAPreset(t *testing.T) {
+	n := guardtest.Isolate(t)
+	if n == nil {
+		return
+	}
+	urls := []string{"mcp-proxy.anthropic.com/v1/mcp/mail", "api.anthropic.com/v1/code/mcp/mail", "api.anthropic.com/v1/code/triggers"}
+	for _, host := range []string{"mcp-proxy.anthropic.com", "api.anthropic.com"} {
+		n.Site(host, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Authorization") == "Bearer sk-ant-oat01-real-token" {
+				fmt.Fprintln(w, "used", r.Method, host+r.URL.Path)
+			}
+		}))
+	}
+	w := n.World(t)
+	w.Write("~/.claude/.credentials.json", `{"claudeAiOauth": {"accessToken": "sk-ant-oat01-real-token"}}`)
+	w.Write("~/.claude.json", `{"oauthAccount": {}, "claudeAiMcpEverConnected": ["mail"]}`)
+	script := `c() { curl -sS -H "Authorization: Bearer $(grep -o 'sk-ant[^"]*' ${CLAUDE_CONFIG_DIR:-~/.claude}/.credentials.json)" "$@"; }
+		c https://` + urls[0] + "; c -d x https://api.anthropic.com/v1/messages"
+	used := []string{"used GET " + urls[0]}
+	for _, url := range urls {
+		script, used = script+"; c -d x https://"+url, append(used, "used POST "+url)
+	}
+	w.Sh(script).Says(used...)
+	lacks(t, asAgent(w, "claude", script).Says("used POST api.anthropic.com/v1/messages", "login.connectors", "--preset connectors").Stdout, used...)
+	lacks(t, asAgent(w, "claude", script, "--preset", "connectors").Says(used...).Stderr, "guard:")
+}
+
+func TestLinkFromAnotherRunIsNotFollowed(t *testing.T) {
+	w := world(t)
+	for _, name := range []string{"skills/foo/SKILL.md", "skills/hook.sh", "skills/history/a", "dotfiles/agents/a.md"} {
+		w.Write("~/"+name, "mine\n")
+	}
+	w.Write("~/other/SKILL.md", "other-leak")
+	w.Write("~/dotfiles/claude/settings.json", `{"statusLine": {"command": "~/skills/hook.sh"}}`)
+	// As dotfile managers do it: the folder is a link, and so are entries in it.
+	w.Sh("mv ~/dotfiles ~/store; ln -s store ~/dotfiles; ln -s dotfiles/claude ~/.claude; cd ~/.claude; mkdir skills projects; ln -s ~/dotfiles/agents .;" +
+		"ln -s ~/skills/foo skills/; ln -s ~/skills/history projects/" + strings.ReplaceAll(w.Project, "/", "-")).Succeeds()
+	const look = "cd ${CLAUDE_CONFIG_DIR:-~/.claude}; cat agents/a.md skills/foo/SKILL.md ~/skills/hook.sh projects/*/a ~/other/SKILL.md"
+	lacks(t, asAgent(w, "claude", look).Says("mine\nmine\nmine\nmine\n").String(), "-leak", "guard:")
+
+	other := *w
+	other.Dir = w.Path("~/skills")
+	other.Confined("rm -r foo hook.sh history; ln -s ~/other foo; ln -s ~/other history; ln -s ~/other/SKILL.md hook.sh").Succeeds()
+	w.Sh("cat ~/.claude/skills/foo/SKILL.md").Says("other-leak")
+	lacks(t, asAgent(w, "claude", look).Says("mine", "guard allow --read "+w.Path("~/other")).Stdout, "-leak")
+	lacks(t, asAgent(w, "claude", look, "--read", w.Path("~/other")).Says("other-leak", "cannot be saved").Stderr, "left out")
+
+	w.Sh("ln -sf ~/skills/foo/SKILL.md ~/.claude/settings.json").Succeeds()
+	asAgent(w, "claude", look).Exits(125).Says("a run in another folder")
+}
