@@ -2,10 +2,12 @@ package agent
 
 import (
 	"cmp"
+	"crypto/rand"
+	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 
 	"guard/presets"
@@ -31,16 +33,59 @@ func (a *claude) shareHistory() {
 	}
 	// In a worktree of its own making it would want another folder. It takes only a short name for this one.
 	const longestName = 64
-	i := slices.IndexFunc(a.rest, func(arg string) bool { return arg == "-w" || arg == "--worktree" })
 	if name := slug(a.policy.Project); len(name) <= longestName {
 		a.vars["CLAUDE_CODE_PROJECT_DIR_NAME"] = name
-	} else if i >= 0 && i+1 < len(a.rest) && !strings.HasPrefix(a.rest[i+1], "-") {
-		a.sessions = presets.Real(filepath.Join(a.user, "projects", slug(mainWorkTree(a.policy)+"/.claude/worktrees/"+a.rest[i+1])))
-		a.history = append(a.history, a.sessions)
-	} else if hasFlag(a.rest, "-w", "--worktree") {
-		a.warn("this conversation cannot be saved unless you name the worktree, as in `--worktree NAME`")
+	} else {
+		a.shareWorktrees()
 	}
 }
+
+// shareWorktrees adds the folders for the worktree that it starts in, and for those that it may resume in.
+// A conversation that enters a worktree later stays in the folder where it began.
+func (a *claude) shareWorktrees() {
+	top := mainWorkTree(a.policy) + "/.claude/worktrees/"
+	folder := func(name string) string {
+		return filepath.Join(presets.Real(filepath.Join(a.user, "projects")), slug(top+name))
+	}
+	if name := a.nameWorktree(); name != "" {
+		a.sessions = folder(name)
+		a.history = append(a.history, a.sessions)
+	}
+	entries, _ := os.ReadDir(top) // most projects have none
+	for _, entry := range entries {
+		if _, err := os.Lstat(folder(entry.Name())); err == nil && folder(entry.Name()) != a.sessions {
+			a.history = append(a.history, folder(entry.Name()))
+		}
+	}
+}
+
+// nameWorktree returns the name of the worktree that the arguments ask for. If they leave it to chance, it adds one.
+func (a *claude) nameWorktree() (name string) {
+	for i, arg := range a.rest {
+		switch {
+		case arg == "--":
+			return name
+		case arg == "-w" || arg == "--worktree" || arg == "-pw":
+			if i+1 < len(a.rest) && !strings.HasPrefix(a.rest[i+1], "-") {
+				name = a.rest[i+1]
+			} else {
+				name = newWorktree()
+				a.rest[i] = strings.Replace(arg, "--worktree", "-w", 1) + name
+			}
+		case strings.HasPrefix(arg, "--worktree="):
+			name = arg[len("--worktree="):]
+		case strings.HasPrefix(arg, "-w"):
+			name = arg[len("-w"):]
+		}
+		if _, number, ok := strings.Cut(strings.Replace(name, "/pull/", "#", 1), "#"); ok { // a pull request
+			name = "pr-" + strings.Trim(number, "/")
+		}
+	}
+	return name
+}
+
+// newWorktree is the same when the run is planned and when it starts.
+var newWorktree = sync.OnceValue(func() string { return "work-" + strings.ToLower(rand.Text()[:8]) })
 
 // claudeHistory returns the folders of the project's transcripts and of its repository's memory.
 func claudeHistory(policy *presets.Policy, user string) (transcripts, memory string) {

@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -246,6 +247,13 @@ func TestConversationInAWorktreeIsKept(t *testing.T) {
 		api.Script(scripted.Bash("echo in-" + name))
 		guarded(w, "--worktree", "feature")
 		w.Sh("grep -rl in-" + name + " ~/.claude/projects").Succeeds()
+	}
+	const id = "0b1e7a52-6c3d-4f8e-9a41-5d2c8e7f3b60"
+	for i, args := range [][]string{{"-w", "--session-id", id}, {"--resume", id}, {"--worktree=a/b"}, {}} {
+		said := fmt.Sprint("said-", i)
+		api.Script(scripted.Use("EnterWorktree"), scripted.Bash("echo "+said))
+		lacks(t, guarded(w, args...).Stderr, "save")
+		w.Sh("grep -rl " + said + " ~/.claude/projects").Succeeds()
 	}
 }
 
