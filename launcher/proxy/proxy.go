@@ -96,7 +96,7 @@ func (p *Proxy) URL() string { return "http://" + proxyUser + ":" + p.token + "@
 // Bundle implements run.Web.
 func (p *Proxy) Bundle() string { return filepath.Join(p.run.Dir, "ca-bundle.pem") }
 
-// additions is the bundle without the system's part, for Node, which has its own and is slow to parse another.
+// additions is for Node, which has a bundle of its own and is slow to parse another.
 func (p *Proxy) additions() string { return filepath.Join(p.run.Dir, "ca-extra.pem") }
 
 // wgetrc names the bundle to wget, which reads no variable for it when built with GnuTLS.

@@ -403,9 +403,16 @@ func TestTheUsersCertificates(t *testing.T) {
 	const key = "-----BEGIN PRIVATE KEY-----\nc2VjcmV0\n-----END PRIVATE KEY-----\n"
 	file := w.Write("~/company.pem", "\ufeff"+strings.ReplaceAll(w.Read(n.CAFile)+key, "\n", "\r\n"))
 	w.Write("~/node/etc/npmrc", "fund=false\r\ncafile = "+file+"\r\n")
+	w.Env["NODE_EXTRA_CA_CERTS"] = n.CAFile
 	w.Env["PATH"] = w.Path("~/node/bin:") + w.Env["PATH"]
 	inside := w.Confined(`curl -sS https://a.test && test "$npm_config_cafile" = "$SSL_CERT_FILE" && cat "$SSL_CERT_FILE" "$NODE_EXTRA_CA_CERTS"`)
 	if out := inside.Succeeds().Says("hello").Stdout; strings.Count(out, w.Read(n.CAFile)) != 2 || strings.Contains(out, "PRIVATE KEY") {
-		t.Errorf("want the user's certificate in both files, and no key: %.200s", out)
+		t.Errorf("want the user's certificate once in each file, and no key: %.200s", out)
+	}
+	// A company's CA is often among the system's, which Node reads only if told to.
+	system := string(certificatesIn(readTrust(nil, "").system))
+	w.Env["NODE_EXTRA_CA_CERTS"] = w.Write("~/system.pem", system)
+	if out := w.Confined(`cat "$SSL_CERT_FILE" "$NODE_EXTRA_CA_CERTS"`).Stdout; strings.Count(out, system[:strings.Index(system, "-----END")]) != 2 {
+		t.Error("want the system's certificates once in each file")
 	}
 }

@@ -37,7 +37,13 @@ var systemBundles = [...]string{
 const maxFile = 16 << 20
 
 // trust is the user's certificates in PEM form, as they were before the command could change any.
-type trust struct{ system, own []byte }
+type trust struct {
+	system []byte
+	// own are those of the user's files that the system lacks. Clients parse each one, some at every connection.
+	own []byte
+	// node are those of nodeVariable, which may be the system's too, since Node does not read them.
+	node []byte
+}
 
 // npmVariable makes npm trust one file and nothing else. It slows each connection, so it is set only to overrule another such file.
 const npmVariable = "npm_config_cafile"
@@ -79,6 +85,7 @@ func readTrust(env presets.Env, npmFile string) (t trust) {
 		add(env[name])
 	}
 	add(npmFile)
+	t.node = certificatesIn(readFile(env[nodeVariable]))
 	for _, dir := range filepath.SplitList(env["SSL_CERT_DIR"]) {
 		if len(files) > 0 && filepath.Clean(dir) == filepath.Dir(files[0]) {
 			continue // the system's bundle, a file at a time
@@ -88,7 +95,25 @@ func readTrust(env presets.Env, npmFile string) (t trust) {
 			add(filepath.Join(dir, entry.Name()))
 		}
 	}
+	t.own = withoutRepeats(t.own, t.system)
 	return t
+}
+
+func withoutRepeats(certificates, known []byte) (rest []byte) {
+	const end = "-----END CERTIFICATE-----\n"
+	if len(certificates) == 0 {
+		return nil
+	}
+	seen := map[string]bool{}
+	for text := range strings.SplitAfterSeq(string(known), end) {
+		seen[text[max(0, strings.Index(text, "-----BEGIN")):]] = true
+	}
+	for text := range strings.SplitAfterSeq(string(certificates), end) {
+		if !seen[text] {
+			rest, seen[text] = append(rest, text...), true
+		}
+	}
+	return rest
 }
 
 // readFile returns nil for all but a regular file of a sane size.
@@ -145,7 +170,7 @@ func (p *Proxy) writeBundles() error {
 	_, systemErr := bundle.Write(t.system)
 	wgetErr := os.WriteFile(p.wgetrc(), []byte("ca-certificate = "+p.Bundle()+"\n"), 0o600)
 	der, caErr := p.Certificate()
-	additions := slices.Concat([]byte("\n"), t.own, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
-	_, err = bundle.Write(additions)
-	return errors.Join(systemErr, wgetErr, caErr, err, bundle.Close(), os.WriteFile(p.additions(), additions, 0o600))
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
+	_, err = bundle.Write(slices.Concat([]byte("\n"), t.own, ca))
+	return errors.Join(systemErr, wgetErr, caErr, err, bundle.Close(), os.WriteFile(p.additions(), slices.Concat(t.node, ca), 0o600))
 }
