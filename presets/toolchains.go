@@ -10,7 +10,11 @@ import (
 	"guard/presets/secret"
 )
 
-const fromPath = "PATH"
+const (
+	fromPath = "PATH"
+	// maxLoose bounds a folder whose programs are opened one by one, since each costs a mount.
+	maxLoose = 100
+)
 
 // grantToolchains makes the programs on PATH readable, with the files that they need. It opens neither
 // home, nor a project, nor a file of credentials, and believes nothing that a sandbox can write.
@@ -19,12 +23,10 @@ func (r *resolver) grantToolchains() {
 		r.grantInstalled(r.linker.follow(r.placeOf(store)))
 	}
 	var listed []string
-	for _, dir := range filepath.SplitList(r.userEnv["PATH"]) {
-		if filepath.IsAbs(dir) {
-			if f := r.linker.follow(dir); r.believes(f) && !slices.Contains(listed, f.path) {
-				listed = append(listed, f.path)
-				r.grantFolder(f)
-			}
+	for _, dir := range r.userEnv.ToolFolders() {
+		if f := r.linker.follow(dir); r.believes(f) && !slices.Contains(listed, f.path) {
+			listed = append(listed, f.path)
+			r.grantFolder(f)
 		}
 	}
 	for _, name := range installVariables {
@@ -32,6 +34,15 @@ func (r *resolver) grantToolchains() {
 			r.grantProgram(r.linker.follow(dir + "/bin"))
 		}
 	}
+}
+
+// ToolFolders are the absolute entries of PATH, but for Windows's drives under WSL: those are slow
+// to look at, every file there seems a program, and none runs in a sandbox.
+func (e Env) ToolFolders() []string {
+	return slices.DeleteFunc(filepath.SplitList(e["PATH"]), func(dir string) bool {
+		drive, mounted := strings.CutPrefix(dir+"/", "/mnt/")
+		return !filepath.IsAbs(dir) || mounted && strings.IndexByte(drive, '/') == 1
+	})
 }
 
 // placeOf returns where a store is for this user.
@@ -87,6 +98,10 @@ func (r *resolver) grantFolder(f followed) {
 		r.grantBeside(filepath.Dir(f.path))
 	}
 	entries, _ := os.ReadDir(f.path) // what cannot be listed offers no program
+	if !whole && len(entries) > maxLoose {
+		r.Notes = append(r.Notes, Note{Entry: f.path, From: fromPath, Reason: "it is not named bin, and holds many files; pass it to --read to use its programs"})
+		return
+	}
 	for _, entry := range entries {
 		path := f.path + "/" + entry.Name()
 		switch {

@@ -3,8 +3,13 @@ package toolchain
 import (
 	"net/http"
 	"net/netip"
+	"net/url"
+	"path"
+	"regexp"
 	"strings"
+	"sync"
 
+	"guard/launcher/proxy/reads"
 	"guard/launcher/proxy/swap"
 	"guard/launcher/toolchain/scrub"
 	"guard/presets"
@@ -27,18 +32,32 @@ func (s *setup) Trust(path string) {
 
 // Placeholder implements scrub.Outside.
 func (s *setup) Placeholder(value string, mirrors []scrub.Mirror) string {
-	hosts := patterns(mirrors)
-	placeholder := s.Web.Secret("a credential in "+s.source, value, hosts...)
+	placeholder := s.Web.Secret("a credential in "+s.source, value)
 	s.Web.Intercept(func(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
-		// conda's tokens are in the path.
-		if !strings.Contains(req.URL.Path, "/t/"+placeholder+"/") || req.Method != http.MethodGet && req.Method != http.MethodHead {
+		if !isForPackages(req.URL) {
 			return next(req)
+		} else if !strings.Contains(req.URL.Path, "/t/"+placeholder+"/") {
+			return swap.Send(req, next, placeholder, func() (string, error) { return value, nil })
 		}
-		req = req.Clone(req.Context())
-		req.URL.Path, req.URL.RawPath = strings.Replace(req.URL.Path, placeholder, value, 1), ""
+		req = req.Clone(req.Context()) // conda's tokens are in the path
+		req.URL.Path, req.URL.RawPath = strings.Replace(req.URL.Path, "/t/"+placeholder, "/t/"+value, 1), ""
 		return swap.Masked(req, next, value)
-	}, hosts...)
+	}, patterns(mirrors)...)
 	return placeholder
+}
+
+// forgePackages matches the part of GitLab's and Gitea's APIs that serves packages.
+var forgePackages = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^/api/(v4/((projects|groups?)/[^/]+/(-/)?)?)?packages/`)
+})
+
+// isForPackages is false for the rest of a forge, where a mirror's token would open the user's other repositories.
+func isForPackages(u *url.URL) bool {
+	clean := path.Clean(u.Path)
+	if reads.IsForge(u.Hostname()) || strings.HasPrefix(clean, "/api/v4/") || strings.HasPrefix(clean, "/api/v1/repos/") || strings.HasPrefix(clean, "/api/graphql") {
+		return clean == strings.TrimSuffix(u.Path, "/") && forgePackages().MatchString(u.EscapedPath())
+	}
+	return !strings.HasSuffix(clean, "/info/refs") && !strings.Contains(clean, "/git-upload-pack") && !strings.Contains(clean, "/info/lfs/")
 }
 
 // patterns are mirrors as run.Web takes them.

@@ -24,10 +24,6 @@ func (s *setup) setUpNode() {
 	if s.find("node") == "" {
 		return
 	}
-	// A cafile in the system's or the project's settings would displace the run's certificate.
-	delete(s.Env, "NPM_CONFIG_CAFILE")
-	s.Env["npm_config_cafile"] = s.Web.Bundle()
-
 	// As one of npm's variables, this would draw a warning from npm.
 	store := s.inCache("pnpm-store")
 	s.copies[pnpmSettings] = content{text: s.copies[pnpmSettings].text + "store-dir=" + store + "\n"}

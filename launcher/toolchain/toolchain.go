@@ -95,8 +95,8 @@ func (s *setup) setDefault(name, value string) { s.Env[name] = cmp.Or(s.Env[name
 
 // find returns a program on the user's PATH, or "".
 func (s *setup) find(program string) string {
-	for dir := range strings.SplitSeq(s.UserEnv["PATH"], ":") {
-		if path := dir + "/" + program; filepath.IsAbs(dir) && unix.Access(path, unix.X_OK) == nil {
+	for _, dir := range s.UserEnv.ToolFolders() {
+		if path := dir + "/" + program; unix.Access(path, unix.X_OK) == nil {
 			return path
 		}
 	}

@@ -71,6 +71,18 @@ func TestMirrorOnLoopbackTakesNoUpload(t *testing.T) {
 	})
 }
 
+func TestAMirrorsTokenOpensNoRepository(t *testing.T) {
+	for url, want := range map[string]bool{
+		"https://m.example/npm/greet": true, "https://gitlab.com/api/v4/projects/a%2Fb/packages/npm/greet": true,
+		"https://github.com/me/private/archive/main.zip": false, "https://m.example/me/private.git/info/refs": false,
+		"https://m.example/api/v4/projects/1/repository/files/packages/raw": false, "https://gitlab.com/api/v4/packages/../projects": false,
+	} {
+		if got := isForPackages(httptest.NewRequest(http.MethodGet, url, nil).URL); got != want {
+			t.Errorf("%s: %v", url, got)
+		}
+	}
+}
+
 func TestCopiesFollowTheUsersFiles(t *testing.T) {
 	w := guardtest.New(t)
 	w.Write("~/.config/uv/uv.toml", "offline = true")

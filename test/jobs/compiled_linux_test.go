@@ -42,10 +42,10 @@ func TestCompiled(t *testing.T) {
 			name: "Maven from SDKMAN, with a private mirror", slow: true, tools: []tool{java, sdkmanMaven}, work: `mkdir -p src/main/java; echo 'class A {}' >src/main/java/A.java
 				echo '<project><modelVersion>4.0.0</modelVersion><groupId>app</groupId><artifactId>app</artifactId><version>1</version></project>' >pom.xml
 				plugin=org.apache.maven.plugins:maven-compiler-plugin:$(ls /usr/share/maven-repo/org/apache/maven/plugins/maven-compiler-plugin | head -1)
-				mvn -qB -Dmaven.compiler.source=11 -Dmaven.compiler.target=11 $plugin:compile; test -f target/classes/A.class`,
+				mvn -q -B -Dmaven.compiler.source=11 -Dmaven.compiler.target=11 $plugin:compile; test -f target/classes/A.class`,
 		},
 		{
-			name: "Bundler, with a private source", slow: true, tools: []tool{system("bundle")}, work: "bundle install; bundle exec ruby -r greet -e 'puts WORD' | grep hello",
+			name: "Bundler, with a private source", slow: true, tools: []tool{system("bundle")}, work: "bundle install; bundle exec ruby -e 'require \"greet\"; puts WORD' | grep hello",
 			before: `bundle config set --global ` + privateHost + ` me:$TOKEN; bundle config set --global path ~/.gems
 				printf 'source "https://` + privateHost + `/ruby"\ngem "greet"\n' >Gemfile`,
 		},
@@ -58,6 +58,9 @@ func TestCompiled(t *testing.T) {
 			name: "CMake and CTest", slow: true, tools: []tool{system("cmake")}, work: cMain + `printf '%s\n' 'cmake_minimum_required(VERSION 3.10)' 'project(app C)' \
 				'add_executable(app main.c)' 'enable_testing()' 'add_test(it app)' >CMakeLists.txt; cmake -B build; cmake --build build; ctest --test-dir build`,
 		},
-		{name: "gdb", slow: true, tools: []tool{system("gdb")}, work: cMain + "gcc -g main.c; gdb -batch -ex 'break main' -ex run -ex continue ./a.out | grep 'exited normally'"},
+		{
+			name: "gdb", slow: true, tools: []tool{system("gdb")}, expected: "opening /proc/.*/mem", // without a /proc of the sandbox's own
+			work: cMain + "gcc -g main.c; gdb -batch -ex 'break main' -ex run -ex continue ./a.out >log; grep 'Breakpoint 1, main' log; grep 'exited normally' log",
+		},
 	})
 }

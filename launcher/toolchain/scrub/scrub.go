@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"guard/presets/secret"
 )
@@ -89,7 +90,12 @@ func (s *Scrubber) setting(key, value string, near []Mirror) (string, bool) {
 	case source:
 		result, keep = s.urls(expanded, true)
 	case plain:
-		if result, keep = s.urls(expanded, false); isPath(unquote(result)) {
+		inner := unquote(expanded)
+		quote := expanded[:(len(expanded)-len(inner))/2]
+		if strings.Contains(inner, quote) { // they were the quotes of its first and last options
+			inner, quote = expanded, ""
+		}
+		if result, keep = s.urls(quote+withoutSecretOptions(inner)+quote, false); isPath(unquote(result)) {
 			keep = keep && s.Readable(unquote(result))
 		}
 	}
@@ -100,6 +106,45 @@ func (s *Scrubber) setting(key, value string, near []Mirror) (string, bool) {
 		s.Changes++
 	}
 	return result, keep
+}
+
+// withoutSecretOptions takes each -Dname=value, --name=value and --name value that is a credential or a route out of a list of options.
+func withoutSecretOptions(list string) string {
+	var kept strings.Builder
+	for list != "" {
+		word := firstWord(list)
+		name, value, assigns := strings.Cut(strings.Trim(word, "\"' \t\n"), "=")
+		kind := kindOf(name, value)
+		switch list = list[len(word):]; {
+		case assigns && (kind == credential || kind == route):
+		case kind == credential && strings.HasPrefix(name, "--"):
+			list = list[len(firstWord(list)):]
+		default:
+			kept.WriteString(word)
+		}
+	}
+	return kept.String()
+}
+
+// firstWord includes the blanks before it.
+func firstWord(list string) string {
+	var quote rune
+	begun := false
+	for i, c := range list {
+		switch {
+		case quote == 0 && unicode.IsSpace(c):
+			if begun {
+				return list[:i]
+			}
+			continue
+		case c == quote:
+			quote = 0
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		}
+		begun = true
+	}
+	return list
 }
 
 // credential keeps the form of a value where the tool takes it apart before sending it.

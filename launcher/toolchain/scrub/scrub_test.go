@@ -44,6 +44,7 @@ func TestFormats(t *testing.T) {
 		{"routes", Assignments, "https-proxy=http://me:SECRET@p.example\ncafile=/usr/ca.pem\nkey=SECRET\nca[]=x", nil, []string{"proxy", "ca"}},
 		{"paths", Assignments, "prefix=~/.npm-global\nnodedir=/usr", []string{"nodedir"}, []string{"prefix"}},
 		{"a token with no mirror", Assignments, "sonar.token=SECRET\nsigningPassword=SECRET\nnote=ghp_" + strings.Repeat("aB3xK9mQ7", 4), nil, []string{"ghp_"}},
+		{"options", Assignments, "jvmargs=-Xmx1g -Dhttps.proxyPassword=SECRET -Dssl.keyStorePassword=\"a SECRET\" --token SECRET -Da=b\nquoted=\"-ea -Dpassword=SECRET\"", []string{"=-Xmx1g -Da=b\n", `="-ea"`}, nil},
 		{"Go", Assignments, "GOPROXY=https://a.example,https://me:SECRET@m.example/go|direct\nGONOPROXY=x.example", []string{"https://a.example,https://me:" + stand + "@m.example/go|direct", "GONOPROXY"}, nil},
 		{"a slash in a password", Assignments, "GOPROXY=https://me:SECRET/x@m.example", nil, nil},
 		{"Yarn 1", Yarnrc, "registry \"https://m.example\"\n\"//m.example/:_authToken\" \"SECRET\"", []string{`Token" "` + stand + `"`}, nil},
