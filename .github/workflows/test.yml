@@ -33,7 +33,7 @@ jobs:
         run: |
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           sudo apt-get update
-          sudo apt-get install --yes iproute2 libseccomp-dev zsh
+          sudo apt-get install --yes iproute2 libseccomp-dev zsh fish
       - run: make tools
       - run: make test-escapes
       - run: make test

@@ -18,6 +18,9 @@ func init() {
 
 // claudeCommand is what the shell function runs. Every argument is Claude Code's.
 func claudeCommand(flags *flag.FlagSet, args []string) error {
+	if len(args) == 1 && args[0] == helpFlag {
+		return flag.ErrHelp
+	}
 	dir, err := workingDir()
 	if err != nil {
 		return err

@@ -93,7 +93,7 @@ func TestFunctionWithClaudeCode(t *testing.T) {
 
 	// No mode is passed, so this runs only if the presets file has turned the prompts off.
 	api.Script(scripted.Bash(`rm main.txt && echo "guard=$IN_GUARD"`))
-	bash("claude purge -p").Succeeds()
+	bash("claude -p go").Succeeds()
 	api.Result(0, "guard=1")
 
 	api.Script(scripted.Bash("git push origin topic"))

@@ -34,6 +34,9 @@ type command struct {
 	run func(flags *flag.FlagSet, args []string) error
 }
 
+// helpFlag is what `guard help COMMAND` passes. With one dash it is not Claude Code's, which `guard claude` passes on.
+const helpFlag = "-help"
+
 var commands []*command
 
 func register(c *command) { commands = append(commands, c) }
@@ -67,7 +70,7 @@ func dispatch(args []string) int {
 			printHelp(os.Stdout)
 			return 0
 		}
-		args = []string{args[1], "--help"}
+		args = []string{args[1], helpFlag}
 	}
 	if args[0] != "" && args[0][0] == '-' { // cage takes its flags with no command word
 		args = append([]string{"run"}, args...)

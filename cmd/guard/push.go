@@ -24,7 +24,7 @@ func init() {
 }
 
 func pushCommand(_ *flag.FlagSet, args []string) error {
-	if slices.Contains(args, "--help") || slices.Contains(args, "-h") {
+	if slices.Contains(args, "--help") || slices.Contains(args, helpFlag) || slices.Contains(args, "-h") {
 		return flag.ErrHelp
 	} else if runDir() == "" {
 		return hint.Errorf("Outside, use `git push`.", "`guard push` works only inside `guard run`")

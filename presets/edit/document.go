@@ -149,17 +149,17 @@ func (a addition) pair(keys []string) string { return quote(keys[0]) + ": " + a.
 
 // block writes it as indented lines.
 func (a addition) block(keys []string, indent int) (lines []string) {
-	margin := strings.Repeat(" ", indent)
+	spaces := strings.Repeat(" ", indent)
 	for _, key := range keys {
-		lines = append(lines, margin+quote(key)+":")
-		margin += "  "
+		lines = append(lines, spaces+quote(key)+":")
+		spaces += "  "
 	}
 	if !a.inList && len(lines) > 0 {
 		lines[len(lines)-1] += " " + a.value
 		return lines
 	}
 	for _, item := range append(a.inherited, a.value) {
-		lines = append(lines, margin+"- "+item)
+		lines = append(lines, spaces+"- "+item)
 	}
 	return lines
 }
@@ -182,8 +182,7 @@ func (d *document) attempts(root *yaml.Node, a addition) iter.Seq[string] {
 	case node.Kind == yaml.SequenceNode && flow:
 		return d.inside(node, "]", a.value)
 	case node.Kind == yaml.SequenceNode:
-		line := d.text[d.offset(node.Content[0].Line, 1):]
-		return d.below(lastLine(node), a.block(nil, len(line)-len(strings.TrimLeft(line, " "))))
+		return d.below(lastLine(node), a.block(nil, margin(d.text[d.offset(node.Content[0].Line, 1):])))
 	case node.Tag == "!!null" && node.Value == "":
 		return d.below(key.Line, a.block(rest, key.Column+1))
 	case node.Tag == "!!null":
@@ -208,6 +207,8 @@ func descend(node *yaml.Node, keys []string) (key, value *yaml.Node, rest []stri
 	return key, node, keys
 }
 
+func margin(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
+
 func lastLine(node *yaml.Node) int {
 	if len(node.Content) == 0 {
 		return node.Line
@@ -231,6 +232,13 @@ func (d *document) offset(line, column int) int {
 // below puts lines after the given one, and then after each later one.
 func (d *document) below(line int, lines []string) iter.Seq[string] {
 	return func(yield func(string) bool) {
+		// Comments that are indented further belong to the entry above.
+		for next := range strings.Lines(d.text[d.offset(line+1, 1):]) {
+			if margin(next) <= margin(lines[0]) || !strings.HasPrefix(next[margin(next):], "#") {
+				break
+			}
+			line++
+		}
 		for end := false; !end; line++ {
 			at := d.offset(line+1, 1)
 			head := d.text[:at]

@@ -33,6 +33,7 @@ func TestAddOnlyInserts(t *testing.T) {
 		{"empty braces", "presets: {}\n", "presets: {p: {allow: [~/new]}}\n"},
 		{"there already", "presets:\n  p: {allow: '~/new'}\n", "presets:\n  p: {allow: '~/new'}\n"},
 		{"four spaces", "presets:\n    q:\n        env: [A]\n\n# on\nversion: 1\n", "presets:\n    q:\n        env: [A]\n    p:\n      allow:\n        - ~/new\n\n# on\nversion: 1\n"},
+		{"comments below", "presets:\n  q:\n    # env: [A]\n# end\n", "presets:\n  q:\n    # env: [A]\n  p:\n    allow:\n      - ~/new\n# end\n"},
 		{"block list", "presets:\n  p:\n    allow:\n    - a # why\n    env: [A]\n", "presets:\n  p:\n    allow:\n    - a # why\n    - ~/new\n    env: [A]\n"},
 		{"cage's form", "presets:\n  p:\n    allow:\n      - path: a\n        eval-symlinks: true\n", "presets:\n  p:\n    allow:\n      - path: a\n        eval-symlinks: true\n      - ~/new\n"},
 		{"flow list", "presets:\n  p:\n    allow: [\"é]\", b]  # [why]\n", "presets:\n  p:\n    allow: [\"é]\", b, ~/new]  # [why]\n"},
