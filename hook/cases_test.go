@@ -11,7 +11,15 @@ import (
 	"guard/presets"
 )
 
-func TestMain(m *testing.M) { guardtest.Main(m) }
+// The hook reads its own environment, so the variables that cases name must not come from the machine.
+func TestMain(m *testing.M) {
+	for name := range presets.ParseEnv(os.Environ()) {
+		if name != "PATH" && name != "TMPDIR" {
+			_ = os.Unsetenv(name)
+		}
+	}
+	guardtest.Main(m)
+}
 
 const password = "Zq8vLm2Xw9Rt4Kp7Ns"
 

@@ -22,8 +22,8 @@ func (h *hearing) delete(e effect.Effect) {
 		return
 	}
 	p := h.locate(e.Target, false)
-	if c := e.Command; c.Otherwise != "" && strings.HasPrefix(e.Target, c.Dir+"/") {
-		h.deleteElsewhere(e, c.Otherwise+e.Target[len(c.Dir):])
+	if dir, ok := e.Command.Otherwise(); ok && isRelative(e) {
+		h.deleteElsewhere(e, dir+e.Target[len(e.Command.Dir):])
 	}
 	if e.Kind == effect.Delete && h.deletesIfEmpty(e) {
 		h.loss.Unknown = true
@@ -53,6 +53,13 @@ func (h *hearing) delete(e effect.Effect) {
 	}
 }
 
+// isRelative reports whether the target was named from the command's folder.
+func isRelative(e effect.Effect) bool {
+	const searched = 64 // so that a long list costs no more than its length
+	args := e.Command.Args
+	return strings.HasPrefix(e.Target, e.Command.Dir+"/") && !slices.Contains(args[:min(len(args), searched)], e.Target)
+}
+
 // deleteElsewhere judges a delete at the place that it would hit if the cd before it went wrong.
 func (h *hearing) deleteElsewhere(e effect.Effect, path string) {
 	p, cause := h.locate(path, false), " if the cd before it fails"
@@ -74,7 +81,17 @@ func (h *hearing) lose(list *[]string, p place) {
 	if p.path == "" || p.rest != "" {
 		h.loss.Unknown = true
 	}
-	if p.path != "" && (p.rest == "" || !h.same(p.path, h.policy.Project)) {
+	if p.path == "" || p.rest != "" && h.same(p.path, h.policy.Project) {
+		return
+	}
+	// The list must fit in one request, so a long one names folders, and at last the project.
+	const many = 1000
+	if len(*list) >= 2*many {
+		p.path = h.policy.Project
+	} else if len(*list) >= many {
+		p.path = filepath.Dir(p.path)
+	}
+	if n := len(*list); n == 0 || (*list)[n-1] != p.path {
 		*list = append(*list, p.path)
 	}
 }
@@ -82,7 +99,7 @@ func (h *hearing) lose(list *[]string, p place) {
 // deletesIfEmpty judges a delete as it would be with its variables empty, and reports whether that stops it.
 func (h *hearing) deletesIfEmpty(e effect.Effect) bool {
 	emptied := shell.IfEmpty(e.Target)
-	inUnknownDir := shell.Blind(e.Command.Dir) && strings.HasPrefix(e.Target, e.Command.Dir)
+	inUnknownDir := shell.Blind(e.Command.Dir) && isRelative(e)
 	if emptied == "" || shell.Known(e.Target) || inUnknownDir || emptied == shell.Fill(e.Target, func(shell.Hole) string { return shell.Item.Text("") }) {
 		return false
 	}

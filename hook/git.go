@@ -100,7 +100,13 @@ type secretSearch struct {
 	found []string
 }
 
+// maxEntries bounds the search. A folder's own files come before its subfolders.
+const maxEntries = 20_000
+
 func (s *secretSearch) start(dir string) {
+	if s.listed >= maxEntries {
+		return
+	}
 	home := s.policy.Dirs.Home
 	global := filepath.Dir(s.policy.Dirs.Config) + "/git/ignore"
 	if entry := s.gitSetting("core.excludesfile"); entry.Value != "" {
@@ -110,13 +116,13 @@ func (s *secretSearch) start(dir string) {
 		text, _ := readText(file, 1<<20)
 		s.rules = s.rules.With(s.top, text)
 	}
+	s.listed += len(s.ignored)
 	s.rules = s.rules.With(s.top, strings.Join(s.ignored, "\n"))
 	s.walk(s.top, s.rules, dir)
 }
 
 // walk searches dir, and the folders below it only on the way to and inside target.
 func (s *secretSearch) walk(dir string, rules *ignore.Rules, target string) {
-	const maxEntries = 20_000
 	entries, _ := os.ReadDir(dir)
 	s.listed += len(entries)
 	for _, entry := range entries {

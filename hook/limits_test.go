@@ -24,6 +24,7 @@ func pastLimits() []bigCase {
 		{"doubling words", "a='x x';" + strings.Repeat("set -- $a $a; a=$*;", 64), "shell.limit"},
 		{"doubling calls", "a() { :; };" + doubling(), "shell.limit"},
 		{"eval of itself", `a='eval "$a"'; eval "$a"`, "shell.limit"},
+		{"options times operands", "rm" + strings.Repeat(" -f", 100_000) + strings.Repeat(" a", 100_000), "shell.limit"},
 		{"wrappers", fill("", "sudo ", "ls"), "shell.limit"},
 	}
 	for _, unit := range []string{"$(", "(", "{ ", "if ", "${a:-", `"$(`, "$((", "<(", "a() ", "time "} {
@@ -66,7 +67,7 @@ func TestBigInput(t *testing.T) {
 	for _, c := range append(pastLimits(), withinLimits()...) {
 		before := allocated()
 		got := judge(c.command)
-		if got.Rule != c.rule || len(got.Message) > 2000 {
+		if got.Rule != c.rule || len(got.Message) > 2000 || len(got.Loss.Paths) > 2001 {
 			t.Errorf("%s: got %q, want %q: %.2000s", c.name, got.Rule, c.rule, got.Message)
 		}
 		// All that was ever allocated bounds the peak, and would show work that is not linear.

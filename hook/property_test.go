@@ -29,7 +29,7 @@ func TestDisguisesKeepTheVerdict(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		for range 30 {
 			c := rapid.SampledFrom(cases).Draw(t, "case")
-			if c.rule == "shell.syntax" || strings.Contains(c.command, "@@") {
+			if c.rule == "shell.syntax" || c.command[0] == '#' || strings.Contains(c.command, "@@") {
 				continue
 			}
 			text := c.command

@@ -35,7 +35,7 @@ func (h *hearing) guarding(e effect.Effect, p place) string {
 		return ""
 	}
 	dir, name := filepath.Split(path)
-	if e.Kind == effect.Delete || e.Kind == effect.Move { // a folder goes with all in it
+	if e.Kind != effect.Chmod { // a folder is deleted or copied with all in it
 		if strings.HasSuffix(strings.ToLower(path), "/.git/hooks") {
 			return "git's hooks"
 		}

@@ -27,7 +27,7 @@ const (
 	Delete // a path
 	Move   // a path that is moved, or removed in a way that loses nothing
 	Write  // a path; Text is what it gets
-	Chmod  // a path whose mode or owner changes
+	Chmod  // a path whose mode, owner or time changes
 	Print  // none: Text reaches the conversation
 
 	Discard   // a folder in which git throws work away; see Loss
@@ -143,6 +143,7 @@ func (t *tracer) Start(c *shell.Command) {
 }
 
 func (t *tracer) Run(c *shell.Command) string {
+	c.Spend(len(c.Stdin) / 128) // it is searched for holes
 	t.within = append(t.within, c)
 	defer func() { t.within = t.within[:len(t.within)-1] }()
 	return t.program(c)

@@ -133,6 +133,13 @@ func (t *tracer) chmod(c *shell.Command) string {
 	return ""
 }
 
+func (t *tracer) touch(c *shell.Command) string {
+	for _, name := range parse(c.Args[1:], "-d -r -t").operands {
+		t.does(c, Chmod, t.path(c, name, true))
+	}
+	return ""
+}
+
 func (t *tracer) tar(c *shell.Command) string {
 	args := slices.Clone(c.Args[1:])
 	if len(args) > 0 && !isOption(args[0]) { // in "tar cfz NAME", f takes the next word wherever it stands

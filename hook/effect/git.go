@@ -124,7 +124,7 @@ func (t *tracer) gitShows(c *shell.Command, verb string, args []string) string {
 	o := parse(args, "-S -G -e -n -L --grep --author --format --pretty --output")
 	out := unknown()
 	if !o.has("--stat --name-only --name-status --numstat --shortstat --quiet -q -s -l -c") && (verb != "log" || o.has("-p --patch")) {
-		if verb == "diff" {
+		if verb == "diff" || verb == "log" {
 			out = shell.Excerpt.Text(c.Dir)
 		}
 		if verb == "grep" && !o.has("-e") {

@@ -27,6 +27,9 @@ func (t *tracer) packageManager(c *shell.Command) string {
 		return t.node(c)
 	}
 	verb, args := o.operand(0), from(o.operands, 1)
+	if name == "yarn" && verb == "workspace" {
+		t.irreversible(c.With(slices.Concat([]string{name}, from(args, 1))...), name)
+	}
 	explicit := in(verb, "run run-script")
 	if explicit {
 		more := leading(args, valued)

@@ -39,12 +39,26 @@ func (t *tracer) program(c *shell.Command) string {
 		return unknown()
 	}
 	if handle := handlerOf(name); handle != nil {
+		if !c.Spend(pairs(c.Args) / 4) {
+			return ""
+		}
 		return handle(t, c)
 	}
 	if f, ok := filterOf(name); ok {
 		return t.filter(c, f)
 	}
 	return t.other(c)
+}
+
+// pairs counts options times operands, since a handler may look through the former for each of the latter.
+func pairs(args []string) int {
+	n := 0
+	for _, arg := range args {
+		if isOption(arg) {
+			n++
+		}
+	}
+	return n * (len(args) - n)
 }
 
 // other covers the programs that tables describe, and those that nothing does.
@@ -124,6 +138,8 @@ func handlerOf(name string) handler {
 		return (*tracer).tee
 	case "dd":
 		return (*tracer).dd
+	case "touch":
+		return (*tracer).touch
 	case "truncate":
 		return (*tracer).truncate
 	case "chmod", "chown", "chgrp", "chattr", "setfacl":

@@ -27,10 +27,14 @@ func (t *tracer) sed(c *shell.Command) string {
 		code, files = o.operand(0), from(files, 1)
 	}
 	input, out := t.input(c, files), ""
+	printed := shell.Derive(input)
 	for _, s := range sedCommands(code) {
+		if !c.Spend(len(out)) {
+			break
+		}
 		switch s.name {
 		case 'w', 'W':
-			t.write(c, s.text, shell.Derive(input), false)
+			t.write(c, s.text, printed, false)
 		case 'r', 'R':
 			out += shell.Derive(t.Read(c, s.text))
 		case 'e':
@@ -47,7 +51,7 @@ func (t *tracer) sed(c *shell.Command) string {
 	case blanksValues(code):
 		return out + foreign(input)
 	}
-	return out + shell.Derive(input)
+	return out + printed
 }
 
 // editInPlace reports that files are changed where they are.

@@ -14,7 +14,7 @@ func (t *tracer) load(c *shell.Command, text string) (string, bool) {
 	found := false
 	text = shell.Fill(text, func(h shell.Hole) string {
 		if h.Origin == shell.File && !c.Remote {
-			if content, ok := t.ReadOwn(h.Label); ok && c.Spend(min(len(content), shell.MaxSize)/8) {
+			if content, ok := t.ReadOwn(h.Label); ok && c.Spend(len(content)/2) {
 				found = true
 				return content
 			}

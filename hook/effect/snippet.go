@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"guard/hook/shell"
+	"guard/presets/secret"
 )
 
 // A token is a name, a string or one other character of awk, Perl, Ruby or PHP.
@@ -89,16 +90,33 @@ func argument(c *shell.Command, list []token) string {
 	return text.String()
 }
 
+const printers = "print printf say p pp puts echo"
+
+// printsAt reports whether a token comes right after a word that prints.
+func printsAt(list []token, i int) bool {
+	return slices.ContainsFunc(list[max(0, i-3):i], func(k token) bool { return k.is(printers) })
+}
+
 // calls reports what the calls in a small program start and delete, and returns what they print.
 func (t *tracer) calls(c *shell.Command, list []token) string {
 	var out strings.Builder
-	prints := slices.ContainsFunc(list, func(k token) bool { return k.is("print say p pp puts") })
+	prints := slices.ContainsFunc(list, func(k token) bool { return k.is(printers) })
 	for i, k := range list {
 		switch {
 		case k.quote == '`':
 			c.Shell(shell.Code{Text: k.text + "\n#" + anyItem()})
 		case k.is("ENV") && i > 0 && list[i-1].is("% p pp puts print") && (i+1 == len(list) || !list[i+1].is("[ .")) && prints:
 			out.WriteString(shell.Environment.Text(""))
+		case k.is("ENV ENVIRON") && prints && i+2 < len(list) && list[i+1].is("[ {") && secret.IsName(list[i+2].text) && printsAt(list, i):
+			out.WriteString(shell.Secret.Text(list[i+2].text))
+		case k.is("read readlines open file_get_contents") && prints && (k.is("open") || printsAt(list, i)):
+			for _, name := range list[i:min(i+6, len(list))] {
+				if name.quote != 0 {
+					out.WriteString(shell.Excerpt.Text(c.Abs(strings.TrimLeft(name.text, "< "))))
+				}
+			}
+		case k.is("while until") && i+1 < len(list) && (list[i+1].is("fork") || i > 0 && list[i-1].is("fork")):
+			t.does(c, ForkBomb, "")
 		case k.is("system exec shell_exec passthru popen spawn"):
 			out.WriteString(c.Shell(shell.Code{Text: argument(c, list[i+1:]) + "\n#" + anyItem()}))
 		case k.is("rm_rf rm_r rmtree remove_tree remove_dir remove_entry unlink rm_f"), k.is("delete rm") && i > 1 && list[i-2].is("File FileUtils"):
@@ -138,63 +156,4 @@ func (t *tracer) snippet(c *shell.Command) string {
 		out += shell.Derive(t.input(c, files))
 	}
 	return out + foreign(c.Stdin)
-}
-
-func (t *tracer) awk(c *shell.Command) string {
-	o := leading(c.Args[1:], "-F -v -f -i -e --file --source --include --assign --field-separator")
-	code, operands := o.value("-e --source"), o.operands
-	if file := o.value("-f --file"); file != "" {
-		code, _ = t.load(c, t.Read(c, file))
-	} else if code == "" {
-		code, operands = o.operand(0), from(operands, 1)
-	}
-	var files []string
-	for _, operand := range operands {
-		if name, _, assigns := strings.Cut(operand, "="); !assigns || strings.Contains(name, "/") {
-			files = append(files, operand)
-		}
-	}
-	input := t.input(c, files)
-	list := tokens(code)
-	out, printing := t.calls(c, list), false
-	for i, k := range list {
-		next := token{}
-		if i+1 < len(list) {
-			next = list[i+1]
-		}
-		switch {
-		case k.is("print printf"):
-			printing = true
-		case k.is("; }"):
-			printing = false
-		case k.is(">") && printing && next.quote == '"':
-			t.write(c, argument(c, list[i+1:]), shell.Derive(input), list[i-1].is(">"))
-		case k.is("|") && printing && next.quote == '"':
-			child := c.With(c.Args...)
-			if child.Stdin = shell.Derive(input); list[i-1].quote == '"' {
-				child.Stdin = list[i-1].text
-			}
-			out += child.Shell(shell.Code{Text: next.text + "\n#" + anyItem()})
-		case k.is("|") && next.is("getline") && i > 0 && list[i-1].quote == '"':
-			c.Shell(shell.Code{Text: list[i-1].text + "\n#" + anyItem()})
-		case k.is("in") && next.is("ENVIRON") && strings.Contains(code, "ENVIRON["):
-			out += shell.Environment.Text("")
-		case k.is("system") && has(input, shell.Download, shell.Decoded) && strings.Contains(code, "system($0)"):
-			t.does(c, RunHidden, "")
-		}
-	}
-	if o.value("-i --include") == "inplace" {
-		t.editInPlace(c, files)
-		return out
-	}
-	if o.value("-F --field-separator") == "=" && strings.Contains(code, "$1") && !showsValues(code) {
-		return out + foreign(input)
-	}
-	return out + shell.Derive(input)
-}
-
-// showsValues reports whether an awk program prints more of NAME=value than the name or a length.
-func showsValues(code string) bool {
-	_, printed, prints := strings.Cut(strings.ReplaceAll(code, "length($2)", ""), "print")
-	return !prints || !strings.Contains(printed, "$1") || strings.Count(printed, "$") > strings.Count(printed, "$1")
 }

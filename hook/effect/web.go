@@ -67,10 +67,21 @@ const (
 	curlData   = "-d --data --data-raw --data-binary --data-ascii --data-urlencode"
 	curlBody   = curlData + " --json -F --form --form-string -T --upload-file"
 	curlExtras = "-H --header -A --user-agent -e --referer -b --cookie"
-	curlValued = curlBody + " " + curlExtras + " -X --request -o --output --output-dir --url --url-query -u --user -w --write-out -m --max-time --connect-timeout " +
-		"--retry --retry-delay --retry-max-time -x --proxy --noproxy -c --cookie-jar -D --dump-header -K --config -r --range -C --continue-at -E --cert --key --cacert " +
-		"--capath --resolve --connect-to --unix-socket --proto --proto-redir --max-redirs --max-filesize --limit-rate --interface --oauth2-bearer -U -Y -y -z -Q " +
-		"--variable --aws-sigv4 --stderr --trace --trace-ascii --netrc-file --mail-from --mail-rcpt --ciphers --tls-max --socks5 --socks5-hostname"
+	// An option that is missing here would have its value taken for a URL.
+	curlValued = curlBody + " " + curlExtras +
+		" -C -D -E -K -P -Q -U -X -Y -c -m -o -r -t -u -w -x -y -z --abstract-unix-socket --alt-svc --aws-sigv4 --cacert --capath --cert --cert-type" +
+		" --ciphers --config --connect-timeout --connect-to --continue-at --cookie-jar --create-file-mode --crlfile --curves --delegation" +
+		" --dns-interface --dns-ipv4-addr --dns-ipv6-addr --dns-servers --doh-url --dump-header --egd-file --engine --etag-compare --etag-save" +
+		" --expect100-timeout --ftp-account --ftp-alternative-to-user --ftp-method --ftp-port --ftp-ssl-ccc-mode --happy-eyeballs-timeout-ms" +
+		" --hostpubmd5 --hostpubsha256 --hsts --interface --keepalive-time --key --key-type --krb --libcurl --limit-rate --local-port --login-options" +
+		" --mail-auth --mail-from --mail-rcpt --max-filesize --max-redirs --max-time --netrc-file --noproxy --oauth2-bearer --output --output-dir" +
+		" --parallel-max --pass --pinnedpubkey --preproxy --proto --proto-default --proto-redir --proxy --proxy-cacert --proxy-capath --proxy-cert" +
+		" --proxy-cert-type --proxy-ciphers --proxy-crlfile --proxy-header --proxy-key --proxy-key-type --proxy-pass --proxy-pinnedpubkey" +
+		" --proxy-service-name --proxy-tls13-ciphers --proxy-tlsauthtype --proxy-tlspassword --proxy-tlsuser --proxy-user --proxy1.0 --pubkey --quote" +
+		" --random-file --range --rate --request --request-target --resolve --retry --retry-delay --retry-max-time --sasl-authzid --service-name" +
+		" --socks4 --socks4a --socks5 --socks5-gssapi-service --socks5-hostname --speed-limit --speed-time --stderr --telnet-option --tftp-blksize" +
+		" --time-cond --tls-max --tls13-ciphers --tlsauthtype --tlspassword --tlsuser --trace --trace-ascii --unix-socket --url --url-query --user" +
+		" --variable --write-out"
 )
 
 // curlOptions reads curl's arguments and the files of options that they name.
@@ -147,7 +158,8 @@ func (t *tracer) curl(c *shell.Command) string {
 
 func (t *tracer) wget(c *shell.Command) string {
 	const body, extras = "--post-data --post-file --body-data --body-file", "--header -U --user-agent --referer"
-	o := parse(c.Args[1:], body+" "+extras+" --method -O --output-document -P --directory-prefix -o -a -t --tries -T --timeout -w -i -e -l -A -R --user --password")
+	o := parse(c.Args[1:], body+" "+extras+" --method -O --output-document -P --directory-prefix -o -a -t --tries -T --timeout -w -i -e -l -A -R -D -X -I -B -Q --user --password --output-file --wait --waitretry --level --accept --reject "+
+		"--load-cookies --save-cookies --read-timeout --connect-timeout --ca-certificate --limit-rate --max-redirect --progress")
 	r := request{urls: o.operands, method: o.value("--method"), body: o.first(body), extras: o.values(extras), outputs: o.values("-O --output-document")}
 	if r.outputs == nil && !o.has("--spider") {
 		r.outputs = remoteNames(o.value("-P --directory-prefix"), r.urls)

@@ -139,7 +139,7 @@ func (r *resolver) mayStay(from string) {
 		return err == nil && info.IsDir()
 	}
 	if to := r.get(dirVar); !r.ran && !r.remote && r.get(stopsVar) == "" && Known(to) && !isDir(to) && isDir(from) {
-		r.set(staysVar, from)
+		r.put(staysVar, variable{items: []string{to, from}})
 	}
 }
 

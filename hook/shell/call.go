@@ -44,10 +44,11 @@ func (r *resolver) call(c *Command, x *syntax.CallExpr) status {
 		return likely
 	}
 	result := r.start(c)
-	if _, h, _, _ := Cut(c.Args[len(c.Args)-1]); name == "cd" && len(x.Args) == 2 && c.Args[len(c.Args)-1] == Variable.Text(h.Label) {
-		if _, unquoted := x.Args[1].Parts[0].(*syntax.ParamExp); unquoted { // if it is empty, cd gets no argument
+	if name == "cd" && len(c.Args) == 2 && len(x.Args) == 2 {
+		_, unquoted := x.Args[1].Parts[0].(*syntax.ParamExp)
+		if _, h, _, _ := Cut(c.Args[1]); unquoted && c.Args[1] == Variable.Text(h.Label) { // if it is empty, cd gets no argument
 			r.set(dirVar, c.Args[1])
-			r.set(staysVar, r.get("HOME"))
+			r.put(staysVar, variable{items: []string{c.Args[1], r.get("HOME")}})
 		}
 	}
 	return result

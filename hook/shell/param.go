@@ -46,11 +46,19 @@ func (r *resolver) paramItems(x *syntax.ParamExp, quoted bool) (items []string, 
 		index = r.index(x.Index)
 	}
 	if x.Excl {
+		if r.vars[name].iterated && !Known(r.get(name)) && index == "" { // any variable at all, as after compgen -e
+			return []string{Environment.Text("")}, nil
+		}
 		if name = r.get(name); index != "" || x.Names != 0 || !syntax.ValidName(name) {
 			return []string{Item.Text("")}, nil
 		}
 	}
 	items = r.items(name, index)
+	for _, item := range items { // they are searched even where they are not printed
+		if !r.spend(1 + len(item)/16) {
+			return nil, nil
+		}
+	}
 	if len(items) == 1 && !Known(items[0]) && !r.vars[name].iterated && r.sys.IsSecret(name) {
 		if secret := Secret.Text(name); !strings.Contains(items[0], secret) {
 			items = []string{items[0] + secret}
@@ -133,6 +141,7 @@ func (r *resolver) items(name, index string) []string {
 		return items[:min(1, len(items))]
 	}
 	v, _ := r.lookup(name)
+	r.spend(len(v.keys))
 	if i := v.position(index); i >= 0 {
 		return items[i : i+1]
 	}

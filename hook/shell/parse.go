@@ -40,20 +40,20 @@ func parse(text string) (stmts []*syntax.Stmt, source string, err error) {
 	if len(text) > MaxSize {
 		return nil, "", &LimitError{"1 MiB of shell text"}
 	}
-	if stmts, err = parseAs(syntax.LangBash, text); err == nil || isLimit(err) {
-		return stmts, text, err
-	}
-	if zsh, err := parseAs(syntax.LangZsh, text); err == nil {
-		return zsh, text, nil
-	}
-	source, fault := text, err
-	for range maxRespellings {
-		var again []*syntax.Stmt
+	source = text
+	for try := 0; try <= maxRespellings; try++ {
+		bash, fault := parseAs(syntax.LangBash, source)
+		if fault == nil || isLimit(fault) {
+			return bash, source, fault
+		} else if try == 0 {
+			stmts, err = bash, fault
+		}
+		if zsh, fault := parseAs(syntax.LangZsh, source); fault == nil {
+			return zsh, source, nil
+		}
 		var ok bool
 		if source, ok = respell(source, fault); !ok {
 			break
-		} else if again, fault = parseAs(syntax.LangBash, source); fault == nil {
-			return again, source, nil
 		}
 	}
 	return stmts, text, err

@@ -36,13 +36,10 @@ type System interface {
 
 // A Command is one command as it would be started. Its strings may hold holes.
 type Command struct {
-	Args []string
-	Env  []string // NAME=value, set for this command alone
-	Dir  string
-	// Otherwise is where it would run if the last cd fails, when that is likely and nothing checks it.
-	// After `cd $X`, Dir is a [Variable] hole, and this is home.
-	Otherwise string
-	Stdin     string // what it would read; empty if nothing is fed to it
+	Args  []string
+	Env   []string // NAME=value, set for this command alone
+	Dir   string
+	Stdin string // what it would read; empty if nothing is fed to it
 
 	Source   string // the command as it was written
 	Script   string // the file that it was written in, if any
@@ -86,6 +83,15 @@ func (c *Command) Abs(name string) string {
 		return name
 	}
 	return strings.TrimSuffix(c.Dir, "/") + "/" + name
+}
+
+// Otherwise returns where the command would run if the last cd went wrong, when
+// that is likely and nothing checks it. After `cd $X`, Dir is that variable's hole and this is home.
+func (c *Command) Otherwise() (dir string, ok bool) {
+	if dirs := c.r.list(staysVar); len(dirs) == 2 && dirs[0] == c.Dir {
+		return dirs[1], true
+	}
+	return "", false
 }
 
 // Getenv returns a variable as the command would see it.

@@ -63,7 +63,7 @@ func (r *resolver) stmt(s *syntax.Stmt) (result status) {
 
 // command begins a Command at the place of s.
 func (r *resolver) command(s *syntax.Stmt) *Command {
-	c := &Command{Dir: r.get(dirVar), Otherwise: r.get(staysVar), Stdin: *r.stdin, Script: r.script, Line: int(s.Pos().Line()), Remote: r.remote, r: r}
+	c := &Command{Dir: r.get(dirVar), Stdin: *r.stdin, Script: r.script, Line: int(s.Pos().Line()), Remote: r.remote, r: r}
 	from, to := int(s.Pos().Offset()), int(s.End().Offset())
 	if s == r.stage { // what feeds a command is a part of it
 		from = int(r.pipe.X.Pos().Offset())
