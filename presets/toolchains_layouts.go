@@ -52,6 +52,7 @@ var layouts = [...]layout{
 
 	// Tools that a package manager has installed.
 	{name: "/pnpm", marks: []string{"global"}, hide: []string{"store"}},
+	{name: "/.cargo/bin"},
 	{name: "/.bun/install/global"},
 	{name: "/yarn/global"},
 	{name: "/lib/node_modules"},

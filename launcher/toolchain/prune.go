@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"guard/presets"
 )
 
 const (
@@ -21,6 +23,7 @@ const (
 	// ownerSuffix marks a file beside a cache, which no sandbox reaches. It names the project, has the time
 	// of its last run, and is locked during one.
 	ownerSuffix = ".project"
+	staleSuffix = ".stale"
 )
 
 // keepCache marks the project's cache as in use, and has the stale caches of others removed while the command runs.
@@ -39,39 +42,42 @@ func (s *setup) keepCache() error {
 
 // prune removes the stale caches. What it leaves half done, the next one finishes.
 func prune(caches string, now time.Time, stop func() bool) {
-	const doomed = ".stale"
 	entries, _ := os.ReadDir(caches) // then there is nothing to remove
 	for _, entry := range entries {
-		path := filepath.Join(caches, entry.Name())
-		if cache, ok := strings.CutSuffix(path, ownerSuffix); ok && retire(cache, cache+doomed, now) {
-			path = cache + doomed
+		if cache, ok := strings.CutSuffix(filepath.Join(caches, entry.Name()), ownerSuffix); ok {
+			retire(cache, now)
 		}
-		if strings.HasSuffix(path, doomed) {
-			_ = removeTree(path, stop)
+	}
+	entries, _ = os.ReadDir(caches)
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), staleSuffix) {
+			_ = removeTree(filepath.Join(caches, entry.Name()), stop)
 		}
 	}
 }
 
-// retire moves a cache aside if it is stale and no run uses it.
-func retire(cache, aside string, now time.Time) bool {
+// retire moves a cache and its temp folder aside, if they are stale and no run uses them.
+func retire(cache string, now time.Time) {
 	owner, err := os.Open(cache + ownerSuffix)
 	if err != nil {
-		return false
+		return
 	}
 	defer owner.Close()
 	if unix.Flock(int(owner.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
-		return false
+		return
 	}
-	info, err := owner.Stat()
 	project, _ := os.ReadFile(owner.Name())
 	limit := unusedFor
 	if _, err := os.Lstat(string(project)); errors.Is(err, fs.ErrNotExist) {
 		limit = goneFor
 	}
-	if err != nil || now.Sub(info.ModTime()) < limit {
-		return false
-	} else if err := os.Rename(cache, aside); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false
+	if info, err := owner.Stat(); err != nil || now.Sub(info.ModTime()) < limit {
+		return
 	}
-	return os.Remove(owner.Name()) == nil
+	for _, dir := range [...]string{cache, cache + presets.TempSuffix} {
+		if err := os.Rename(dir, dir+staleSuffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return
+		}
+	}
+	_ = os.Remove(owner.Name()) // or the next pruning does
 }

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/hint"
+	"guard/internal/nofollow"
 	"guard/launcher/run"
 	"guard/launcher/toolchain/scrub"
 	"guard/presets"
@@ -30,7 +30,8 @@ const maxSettings = 1 << 20
 
 type setup struct {
 	*run.Run
-	scrubber *scrub.Scrubber
+	scrubber    *scrub.Scrubber
+	toolFolders []string
 	// source names the file or variable that is being scrubbed.
 	source string
 	// copies are what the project's cache is to hold, by their paths in it.
@@ -43,18 +44,21 @@ type setup struct {
 
 // Start joins a run.
 func Start(r *run.Run) error {
-	s := &setup{Run: r, copies: map[string]content{}, originals: map[string]string{}, redirected: map[string]string{}}
+	s := &setup{Run: r, toolFolders: r.UserEnv.ToolFolders(), copies: map[string]content{}, originals: map[string]string{}, redirected: map[string]string{}}
 	s.scrubber = scrub.New(s)
-	s.scrubVariables()
+	withheld := s.scrubVariables()
 	s.copySettings()
 	s.copyGitConfig()
 	s.offerGoModules()
-	s.passCredentials()
+	s.passCredentials(withheld)
 	s.listMirrors()
 	s.linkGrantedSettings()
 	s.linkDownloads()
 	s.setUpNode()
 	s.setUpJava()
+	if s.Box.Host().PrivateTemp { // the cache is another mount, and uv would warn that it cannot link from it
+		s.setDefault("UV_LINK_MODE", "copy")
+	}
 	if err := errors.Join(s.keepCache(), place(r.Policy.Dirs, s.copies)); err != nil {
 		return hint.Errorf("Free some space, or remove "+hint.Word(r.Policy.Dirs.ProjectCache)+", which holds only caches.", "cannot give tools their settings: %w", err)
 	}
@@ -95,7 +99,7 @@ func (s *setup) setDefault(name, value string) { s.Env[name] = cmp.Or(s.Env[name
 
 // find returns a program on the user's PATH, or "".
 func (s *setup) find(program string) string {
-	for _, dir := range s.UserEnv.ToolFolders() {
+	for _, dir := range s.toolFolders {
 		if path := dir + "/" + program; unix.Access(path, unix.X_OK) == nil {
 			return path
 		}
@@ -105,34 +109,37 @@ func (s *setup) find(program string) string {
 
 // believes reports whether a path exists, no sandbox can change it, and the user has not hidden it.
 func (s *setup) believes(path string) bool {
+	_, ok := s.resolve(path)
+	return ok
+}
+
+// resolve is believes, and returns the path without its links too.
+func (s *setup) resolve(path string) (string, bool) {
 	if unix.Access(path, unix.R_OK) != nil {
-		return false
+		return "", false
 	}
 	probe := presets.Policy{Dirs: s.Policy.Dirs, PathPolicy: s.Policy.PathPolicy}
 	probe.Paths, probe.Links = slices.Clip(probe.Paths), slices.Clip(probe.Links)
 	if !probe.Grant(path, presets.Read, from) { // it refuses a link that a sandbox could have planted
-		return false
+		return "", false
 	}
-	real := probe.Paths[len(probe.Paths)-1].Path
-	limit, limited := s.Policy.LimitOn(real)
-	return !s.Policy.Writable(real) && !s.Policy.Writable(filepath.Dir(real)) &&
+	target := probe.Paths[len(probe.Paths)-1].Path
+	limit, limited := s.Policy.LimitOn(target)
+	return target, !s.Policy.Writable(target) && !s.Policy.Writable(filepath.Dir(target)) &&
 		(!limited || limit.Access != presets.None || limit.From == "base")
 }
 
 // read returns one of the user's files, if it can be believed.
 func (s *setup) read(path string) (string, bool) {
-	if !s.believes(path) {
+	target, ok := s.resolve(path)
+	if !ok {
 		return "", false
 	}
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return "", false
-	} else if info.Size() > maxSettings {
+	text, err := nofollow.ReadFile(target, maxSettings)
+	if errors.Is(err, unix.EFBIG) {
 		s.leftOut(path, fmt.Errorf("it is larger than %d bytes", maxSettings))
-		return "", false
 	}
-	data, err := os.ReadFile(path)
-	return strings.TrimPrefix(string(data), "\ufeff"), err == nil
+	return strings.TrimPrefix(text, "\ufeff"), err == nil
 }
 
 func (s *setup) leftOut(path string, cause error) {

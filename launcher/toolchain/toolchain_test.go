@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/guardtest"
+	"guard/presets"
 )
 
 func TestMain(m *testing.M) { guardtest.Main(m) }
@@ -166,6 +167,7 @@ func TestPrune(t *testing.T) {
 	}
 	for name, test := range tests {
 		w.Write("~/caches/"+name+"/mod/file", "cached")
+		w.Write("~/caches/"+name+presets.TempSuffix+"/file", "scratch")
 		w.Sh("cd ~/caches/" + name + " && ln -s ~/victim link && chmod a-w mod").Succeeds()
 		owner := w.Write("~/caches/"+name+ownerSuffix, map[bool]string{false: w.Project, true: w.Path("~/gone")}[test.gone])
 		guardtest.Check(t, os.Chtimes(owner, time.Time{}, time.Now().Add(-test.idle)))

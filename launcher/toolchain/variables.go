@@ -1,7 +1,6 @@
 package toolchain
 
 import (
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -10,17 +9,31 @@ import (
 )
 
 // scrubVariables rewrites the variables that the toolchains preset lets in, since a mirror's URL may hold a password.
-func (s *setup) scrubVariables() {
-	for _, name := range slices.Sorted(maps.Keys(s.UserEnv)) {
-		if value, ok := s.Env[name]; !ok || value != s.UserEnv[name] || !s.isOurs(name) {
-			continue
+// It returns those that the preset withholds for their names.
+func (s *setup) scrubVariables() (withheld []string) {
+	var ours []string
+	for name := range s.UserEnv {
+		if name != "" && s.isOurs(name) {
+			ours = append(ours, name)
 		}
-		s.source = "$" + name
-		if value, keep := s.scrubber.Variable(name, s.UserEnv[name]); keep {
-			s.Env[name] = value
-		} else {
-			delete(s.Env, name)
+	}
+	slices.Sort(ours) // so that each gets the same placeholder in every run
+	for _, name := range ours {
+		if value, ok := s.Env[name]; !ok {
+			withheld = append(withheld, name)
+		} else if value == s.UserEnv[name] {
+			s.scrubVariable(name)
 		}
+	}
+	return withheld
+}
+
+func (s *setup) scrubVariable(name string) {
+	s.source = "$" + name
+	if value, keep := s.scrubber.Variable(name, s.UserEnv[name]); keep {
+		s.Env[name] = value
+	} else {
+		delete(s.Env, name)
 	}
 }
 
@@ -28,7 +41,7 @@ func (s *setup) scrubVariables() {
 func (s *setup) isOurs(name string) bool {
 	ours := false
 	for _, rule := range s.Policy.Env {
-		if rule.Pattern[0] != name[0] && rule.Pattern[0] != '*' {
+		if first := rule.Pattern[0]; first != name[0] && (first != '*' || !strings.HasSuffix(name, rule.Pattern[strings.LastIndexByte(rule.Pattern, '*')+1:])) {
 			continue
 		} else if match, _ := path.Match(rule.Pattern, name); match && (rule.From != from || !rule.Harmless) {
 			return false
@@ -39,22 +52,19 @@ func (s *setup) isOurs(name string) bool {
 	return ours
 }
 
-// passCredentials comes after all the mirrors are known. It gives placeholders for their logins in variables and in ~/.netrc.
-func (s *setup) passCredentials() {
-	if len(s.scrubber.Mirrors) == 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(s.UserEnv)), func(name string) bool { return strings.Contains(name, "//") }) {
-		return
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.UserEnv)) {
-		if name == "" || s.Policy.LetsIn(name) || !s.isOurs(name) || slices.ContainsFunc(s.Policy.Secrets, func(listed presets.Secret) bool { return listed.Name == name }) {
+// passCredentials comes once all the mirrors are known. It gives placeholders for their logins in variables and in ~/.netrc.
+func (s *setup) passCredentials(withheld []string) {
+	for _, name := range withheld {
+		if slices.ContainsFunc(s.Policy.Secrets, func(listed presets.Secret) bool { return listed.Name == name }) {
 			continue
-		}
-		s.source = "$" + name
-		if value, keep := s.scrubber.Variable(name, s.UserEnv[name]); keep && value != s.UserEnv[name] {
-			s.setDefault(name, value)
+		} else if s.scrubVariable(name); s.Env[name] == s.UserEnv[name] {
+			delete(s.Env, name)
 		}
 	}
 	for name, placeholder := range s.scrubber.Variables {
 		s.setDefault(name, placeholder)
 	}
-	s.copyFile(netrc)
+	if len(s.scrubber.Mirrors) > 0 {
+		s.copyFile(netrc)
+	}
 }

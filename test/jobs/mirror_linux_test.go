@@ -56,7 +56,8 @@ func (m *mirror) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.TLS == nil {
 		base = "http://" + r.Host
 	}
-	path, inPath := strings.CutPrefix(r.URL.Path, "/t/"+token)
+	path := strings.Replace(r.URL.Path, "/t/"+token, "", 1)
+	inPath := path != r.URL.Path
 	body, found := m.files[path]
 	switch {
 	case r.Host != publicHost && !inPath && name != token && password != token && !strings.HasSuffix(r.Header.Get("Authorization"), token):

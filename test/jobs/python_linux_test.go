@@ -11,7 +11,7 @@ func TestPython(t *testing.T) {
 			name: "pip, with a login in .netrc", slow: true, tools: []tool{variable("PIP_INDEX_URL", "https://"+privateHost+"/pypi/")},
 			before: `python3 -m venv .venv; echo "machine ` + privateHost + ` login me password $TOKEN" >~/.netrc`, work: ".venv/bin/pip install greet",
 		},
-		{name: "uv", tools: []tool{uv}, work: pyproject + "uv add greet; uv run greet; uv python pin 3", after: "uv run --offline greet"},
+		{name: "uv", tools: []tool{uv}, work: pyproject + "uv add greet; uv run greet; uv python pin $(python3 -V | cut -c8-)", after: "uv run --offline greet"},
 		{name: "uv, adding to what was installed outside", tools: []tool{uv}, before: "uv venv", work: "uv pip install greet; .venv/bin/greet"},
 		{name: "uvx", tools: []tool{uv}, work: "uvx greet | grep hello"},
 		{name: "a tool from uv", tools: []tool{uv}, before: "uv tool install greet", work: "greet | grep hello"},

@@ -3,6 +3,7 @@ package scrub
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"guard/presets/secret"
 )
@@ -20,7 +21,12 @@ const (
 
 // kindOf judges by the key's last words, so that it holds for a variable too.
 func kindOf(key, value string) kind {
-	name := strings.ToLower(strings.NewReplacer("-", "", "_", "", "[]", "").Replace(key[strings.LastIndexByte(key, ':')+1:]))
+	name := strings.Map(func(r rune) rune {
+		if r == '-' || r == '_' || r == '[' || r == ']' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, key[strings.LastIndexByte(key, ':')+1:])
 	endsIn := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(name, word) })
 	}

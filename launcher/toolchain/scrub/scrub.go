@@ -114,10 +114,13 @@ func withoutSecretOptions(list string) string {
 	for list != "" {
 		word := firstWord(list)
 		name, value, assigns := strings.Cut(strings.Trim(word, "\"' \t\n"), "=")
-		kind := kindOf(name, value)
+		kind := plain
+		if assigns || strings.HasPrefix(name, "--") {
+			kind = kindOf(name, value)
+		}
 		switch list = list[len(word):]; {
 		case assigns && (kind == credential || kind == route):
-		case kind == credential && strings.HasPrefix(name, "--"):
+		case kind == credential:
 			list = list[len(firstWord(list)):]
 		default:
 			kept.WriteString(word)
