@@ -29,8 +29,8 @@ type Proxy struct {
 	ended context.Context
 
 	trust func() trust
-	// more are the certificates given to Trust.
-	more      []byte
+	// more are the files given to Trust.
+	more      []string
 	authority func() (*authority, error)
 	dialer    func() *egress.Dialer
 	transport func() http.RoundTripper

@@ -411,8 +411,9 @@ func TestTheUsersCertificates(t *testing.T) {
 	}
 	// A company's CA is often among the system's, which Node reads only if told to.
 	system := string(certificatesIn(readTrust(nil, "").system))
+	first, _, _ := strings.Cut(system, "-----END")
 	w.Env["NODE_EXTRA_CA_CERTS"] = w.Write("~/system.pem", system)
-	if out := w.Confined(`cat "$SSL_CERT_FILE" "$NODE_EXTRA_CA_CERTS"`).Stdout; strings.Count(out, system[:strings.Index(system, "-----END")]) != 2 {
+	if out := w.Confined(`cat "$SSL_CERT_FILE" "$NODE_EXTRA_CA_CERTS"`).Stdout; strings.Count(out, first) != 2 {
 		t.Error("want the system's certificates once in each file")
 	}
 }

@@ -85,7 +85,9 @@ func readTrust(env presets.Env, npmFile string) (t trust) {
 		add(env[name])
 	}
 	add(npmFile)
-	t.node = certificatesIn(readFile(env[nodeVariable]))
+	if t.node = readFile(env[nodeVariable]); !bytes.Equal(t.node, t.system) { // which is slow to filter, and holds no key
+		t.node = certificatesIn(t.node)
+	}
 	for _, dir := range filepath.SplitList(env["SSL_CERT_DIR"]) {
 		if len(files) > 0 && filepath.Clean(dir) == filepath.Dir(files[0]) {
 			continue // the system's bundle, a file at a time
@@ -151,12 +153,15 @@ func certificatesIn(data []byte) (certificates []byte) {
 func (p *Proxy) Trusted() []byte { return slices.Concat(p.trust().system, []byte("\n"), p.trust().own) }
 
 // Trust implements run.Web.
-func (p *Proxy) Trust(path string) { p.more = append(p.more, certificatesIn(readFile(path))...) }
+func (p *Proxy) Trust(path string) { p.more = append(p.more, path) }
 
 // roots is what servers are verified against.
 func (p *Proxy) roots() *x509.CertPool {
 	pool := systemRoots(p.trust().system)
-	pool.AppendCertsFromPEM(slices.Concat(p.trust().own, p.more))
+	pool.AppendCertsFromPEM(p.trust().own)
+	for _, path := range p.more {
+		pool.AppendCertsFromPEM(withoutRepeats(certificatesIn(readFile(path)), p.trust().system))
+	}
 	return pool
 }
 
@@ -172,5 +177,5 @@ func (p *Proxy) writeBundles() error {
 	der, caErr := p.Certificate()
 	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
 	_, err = bundle.Write(slices.Concat([]byte("\n"), t.own, ca))
-	return errors.Join(systemErr, wgetErr, caErr, err, bundle.Close(), os.WriteFile(p.additions(), slices.Concat(t.node, ca), 0o600))
+	return errors.Join(systemErr, wgetErr, caErr, err, bundle.Close(), os.WriteFile(p.additions(), slices.Concat(t.node, []byte("\n"), ca), 0o600))
 }

@@ -21,6 +21,7 @@ type Web interface {
 	// Trusted returns the system's and the user's certificates, in PEM form.
 	Trusted() []byte
 	// Trust adds the certificates in a PEM file to those that servers are verified against.
+	// The file is read at the first request, so it must be one that no sandbox can write.
 	Trust(path string)
 
 	// Secret returns a placeholder that is replaced by value in the credentials of HTTPS requests to hosts,
