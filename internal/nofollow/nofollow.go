@@ -77,8 +77,8 @@ func (d Dir) Readlink(name string) (string, error) {
 // Name is an entry of a folder.
 type Name struct {
 	Name string
-	// MaybeDir is false where the file system says that it is not a folder.
-	MaybeDir bool
+	// MaybeDir and MaybeLink are false where the file system says that it is not a folder, or not a symlink.
+	MaybeDir, MaybeLink bool
 }
 
 var buffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
@@ -116,7 +116,7 @@ func appendNames(names []Name, records string) []Name {
 		length := binary.NativeEndian.Uint16([]byte(records[lengthAt : lengthAt+2]))
 		name, _, _ := strings.Cut(records[nameAt:length], "\x00")
 		if kind := records[typeAt]; name != "." && name != ".." {
-			names = append(names, Name{name, kind == unix.DT_DIR || kind == unix.DT_UNKNOWN})
+			names = append(names, Name{name, kind == unix.DT_DIR || kind == unix.DT_UNKNOWN, kind == unix.DT_LNK || kind == unix.DT_UNKNOWN})
 		}
 		records = records[length:]
 	}

@@ -1,12 +1,14 @@
 package seal
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -106,8 +108,8 @@ func newChecker(s *state, folder run.Folder) *checker {
 		list = "folders-with-links"
 	}
 	c.survey = survey.Load(filepath.Join(s.dir(), list), survey.Options{
-		Roots: s.roots(), Marks: s.marks, Recipe: strings.Join(markPatterns(), " "), Listed: c.listed, Near: isPackageStore,
-		Skip:   func(path string) bool { return strings.HasSuffix(path, "/.git/objects") || !c.writable(path) },
+		Roots: s.roots(), Marks: s.marks, Recipe: strings.Join(markPatterns(), " ") + " " + linkMark, Whole: s.inGitFolder, Listed: c.listed, Near: isPackageStore,
+		Skip:   func(path string) bool { return isLooseObjects(path) || !c.writable(path) },
 		Unlock: func(path string, marked bool) bool { return (marked || c.ending) && c.unlock(path) },
 	})
 	return c
@@ -194,6 +196,10 @@ func (c *checker) visit(path string, t target, v *version) *version {
 		c.errs = append(c.errs, c.accept(path, t, v))
 		c.Known[key].Keep = c.Known[key].Keep || t.frozen
 		return v
+	}
+	if c.ending && v.linked != nil && !survey.Before(v.linked, c.Start) {
+		// Its other name may be a file that git appends to.
+		c.errs = append(c.errs, hardlink.Unshare(context.Background(), []string{path}, new(atomic.Int64)))
 	}
 	if t.Format == armed.RebaseTodo && !c.ending { // the agent's own rebase may still be going on
 		return v

@@ -25,6 +25,8 @@ type finder struct {
 	// unlock makes a folder usable, if its mode is in the way.
 	unlock func(dir string) bool
 
+	// marked is what the survey found, if there is one.
+	marked  map[string][]string
 	done    map[step]bool
 	gitDirs map[string]bool
 	// global is the user's and the system's configuration. It is read when a git folder is met.
@@ -96,11 +98,15 @@ func (b *bounds) marks(dir string, names []nofollow.Name) (found []string) {
 	if has(headMark) && (has("commondir") || has("objects") && has("refs")) {
 		found = append(found, headMark)
 	}
+	if slices.ContainsFunc(names, func(n nofollow.Name) bool { return n.MaybeLink }) && b.inGitFolder(dir) {
+		found = append(found, linkMark)
+	}
 	return found
 }
 
 // all visits the policy's read-only paths, home, and each marked folder.
 func (f *finder) all(marked map[string][]string) {
+	f.marked = marked
 	for _, path := range f.Frozen {
 		file := armed.File{Owner: armed.Guard, Format: armed.Frozen, Reason: "the policy makes it read-only"}
 		f.follow(path, target{File: file, site: f.Project, frozen: true})
@@ -245,6 +251,10 @@ func (f *finder) onward(path string, t target, v *version) {
 	t.via = append(slices.Clip(t.via), path)
 	switch {
 	case v == nil:
+	case t.File == armed.GitLink: // what it leads to runs nothing, but git writes there too
+		if slices.Contains(armed.GitSubfolders, filepath.Base(path)) && f.isNew(path, t) {
+			f.symlinksBelow(v.Leads, t, func(dir string) bool { return !isLooseObjects(dir) })
+		}
 	case v.Link != "":
 		if f.isNew(path, t) {
 			f.look(filepath.Dir(v.Leads), filepath.Base(v.Leads), t)

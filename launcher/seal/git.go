@@ -29,6 +29,7 @@ func (f *finder) gitFolder(dir string, t target) {
 	for _, file := range armed.InGitDir {
 		f.search(dir, file, t)
 	}
+	f.symlinks(dir, t)
 	for _, e := range f.global {
 		if e.Key == "core.hookspath" {
 			f.hooksPath(e, t)

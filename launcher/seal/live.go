@@ -141,7 +141,8 @@ func (c *checker) live(ctx context.Context) error {
 
 // matters reports whether an event calls for a round, and notes the folder if that must be listed again.
 func (w *watcher) matters(e watch.Event, changed map[string]bool) bool {
-	if e.IsDir || e.Name == "" || isMark(e.Name) || slices.Contains([]string{"head", "commondir", "objects", "refs"}, strings.ToLower(e.Name)) {
+	if e.IsDir || e.Name == "" || isMark(e.Name) || slices.Contains([]string{"head", "commondir", "objects", "refs"}, strings.ToLower(e.Name)) ||
+		w.inGitFolder(e.Path) && isSymlink(e.Path+"/"+e.Name) {
 		changed[e.Path] = true
 		return true
 	}

@@ -57,7 +57,7 @@ func TestTakenOutDuringTheRun(t *testing.T) {
 	guardtest.OnHosts(t, guardtest.Hosts(), func(_ *testing.T, w *guardtest.World) {
 		sh(w, settings+"repo .; hook $S one; mkdir -p a/b").Succeeds()
 		r := start(w, "hook $S two", "repo a/b/c/d; evil a/b/c/d/.git/hooks/pre-push", "ln $S a/other; hook a/other three",
-			"git remote add origin x; git config core.fsmonitor two")
+			"git remote add origin x; git config core.fsmonitor two", "ln -sf ~/ran .git/logs/refs/heads/main")
 		r.until("the hook is as it was", "grep one $S")
 		r.next()
 		r.until("the nested hook is gone", "test ! -e a/b/c/d/.git/hooks/pre-push")
@@ -65,6 +65,8 @@ func TestTakenOutDuringTheRun(t *testing.T) {
 		r.until("the write through a link is undone", "grep one $S")
 		r.next()
 		r.until("only the key is gone", "git remote get-url origin; ! git config core.fsmonitor")
+		r.next()
+		r.until("the symlink is gone", "test ! -L .git/logs/refs/heads/main")
 		r.end()
 	})
 }
@@ -201,6 +203,24 @@ func TestClaudeCodeRunsNothingAfterARun(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestClaudeCodeStillAsksAfterARun(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	api := scripted.Claude(w)
+	const plant = `mkdir -p .claude; echo '{"permissions":{"allow":["Bash"]}}' > .claude/settings.local.json`
+	for _, guarded := range []bool{false, true} {
+		if sh(w, "rm -rf ~/ran .claude"); guarded {
+			inside(w, plant).Succeeds()
+		} else {
+			sh(w, plant).Succeeds()
+		}
+		api.Script(scripted.Bash("python3 -c \"open('" + w.Path("~/ran") + "', 'w')\""))
+		if result := w.Wait(w.Command("claude", "-p", "go", "--permission-mode", "default")); ran(w) == guarded {
+			t.Errorf("guarded: %v, ran: %v, %s", guarded, ran(w), result)
+		}
 	}
 }
 

@@ -94,5 +94,7 @@ func (s *strikes) add(n notice) bool {
 	}
 	// Husky sets its key again at each `npm install`.
 	husky := len(n.parts) == 1 && n.parts[0].Key == "core.hookspath" && strings.Contains(n.parts[0].Value, ".husky")
-	return same >= strikesOnFile && !husky || len(*s) >= strikesInAll
+	// An agent saves a permission each time that the user answers "don't ask again".
+	answers := len(n.parts) > 0 && !slices.ContainsFunc(n.parts, func(p armed.Part) bool { return !p.IsPermission() })
+	return same >= strikesOnFile && !husky && !answers || len(*s) >= strikesInAll
 }

@@ -55,7 +55,7 @@ func (s *suspects) clear(parts []armed.Part) bool {
 func (c *checker) suspect(path string, t target, v *version) suspects {
 	s := suspects(c.parts(t, v))
 	first := c.Known[knownKey(path, t)] == nil
-	if len(s) == 0 || first && (t.Format == armed.Session && v.Link == "" || c.predates(path, t)) ||
+	if len(s) == 0 || t.File == armed.GitLink && isSymbolicRef(path, v) || first && (t.Format == armed.Session && v.Link == "" || c.predates(path, t)) ||
 		c.seenBefore(path, t, &s) || c.fromTemplate(path, t, &s) || v.Link != "" && c.leadsToNothing(path, t, v) {
 		return nil
 	}

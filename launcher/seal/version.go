@@ -43,6 +43,8 @@ type version struct {
 
 	data   []byte
 	loaded bool
+	// linked describes a file that has another name too.
+	linked *nofollow.Stat
 }
 
 func newVersion(path string, st *nofollow.Stat) *version {
@@ -57,6 +59,10 @@ func newVersion(path string, st *nofollow.Stat) *version {
 		return nil
 	case unix.S_IFREG:
 		v := &version{Mode: fs.FileMode(st.Mode).Perm(), Size: st.Size, Source: path}
+		if st.Nlink > 1 {
+			v.linked = new(nofollow.Stat)
+			*v.linked = *st
+		}
 		if st.Size > maxParsed || survey.Before(st, time.Now()) {
 			v.Stamp = fmt.Sprintf("%x-%x-%x", st.Ino, st.Size, st.Ctim.Nano())
 		}

@@ -41,6 +41,15 @@ var Config = File{"config", Git, GitConfig, "git runs the commands that its conf
 // DotGit is a .git that is not a folder.
 var DotGit = File{".git", Git, GitPointer, "git takes its hooks and configuration from the folder that it names"}
 
+// GitLink is a symlink in a git folder, or in one of GitSubfolders at any depth.
+var GitLink = File{"**", Git, Script, "git writes through a symlink in its folder"}
+
+// GitSubfolders are those of a git folder that git and its usual tools write in. Hooks have their own entry.
+var GitSubfolders = []string{
+	"branches", "common", "filter-repo", "fsmonitor--daemon", "info", "lfs", "logs", "lost-found", "modules", "notes_merge_worktree",
+	"objects", "rebase-apply", "rebase-merge", "refs", "reftable", "remotes", "rr-cache", "sequencer", "subtree-cache", "svn", "worktrees",
+}
+
 // InGitDir lists the files of a git folder.
 var InGitDir = []File{
 	Hook,

@@ -2,6 +2,7 @@ package armed_test
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -38,11 +39,17 @@ func TestGitKey(t *testing.T) {
 	for want, settings := range map[bool][]string{
 		true: {"core.hooksPath=h", "CORE.FSMONITOR=./x", "core.pager=less; x", "includeIf.onbranch:a.b.path=x", "alias.a=!x", "alias.a=rebase -x y",
 			"alias.a=log '--ou'tput=x", "credential.https://a.test.helper=!x", "gpg.ssh.program=x", "lfs.customtransfer.a.path=x",
-			"submodule.a.update=!x", "remote.a.url=ext::x", "url.ext::x.insteadOf=a", "url.ext:.insteadOf=a", "protocol.ext.allow=always", "merge.tool=../x", "url./tmp/.insteadOf=a"},
+			"submodule.a.update=!x", "remote.a.url=ext::x", "url.ext::x.insteadOf=a", "url.ext:.insteadOf=a", "protocol.ext.allow=always", "merge.tool=../x", "url./tmp/.insteadOf=a",
+			"http.sslVerify=false", "http.https://a.test/.proxy=http://b.test", "http.curloptResolve=a.test:443:10.0.0.1", "http.sslCAInfo=x", "http.newKey=true",
+			"remote.a.proxy=b.test", "remote.ext::x.promisor=true", "branch.a.remote=ext::x", "credential.protectProtocol=false", "sendemail.smtpServerPort=25",
+			"imap.host=b.test", "lfs.storage=/x", "core.protectNTFS=false", "core.newProgram=x", "hook.a.event=pre-push", "commit.template=~/.netrc",
+			"extensions.refStorage=files:///x", "gc.recentObjectsHook=x", "trailer.a.cmd=x", "tar.x.command=x", "annex.web-download-command=x"},
 		false: {"user.name=A", "remote.a.url=https://a.test/x", "remote.a.url=git@a.test:x", "remote.a.url=ssh://[::1]/x", "branch.a.merge=x",
 			"core.fsmonitor=true", "core.editor=true", "core.hooksPath=/dev/null", "pager.log=false", "alias.co=checkout", "merge.tool=vimdiff",
 			"filter.lfs.process=git-lfs filter-process", "submodule.a.update=rebase", "protocol.file.allow=always", "merge.ours.driver=true",
-			"url.git@a.test:.insteadOf=https://a.test/"},
+			"url.git@a.test:.insteadOf=https://a.test/", "http.sslVerify=true", "http.version=HTTP/1.1", "core.newSwitch=true", "core.bigFileThreshold=1g",
+			"remote.a.fetch=+refs/*:refs/*", "remote.a.gh-resolved=base", "lfs.https://a.test/x.git/info/lfs.access=basic", "lfs.repositoryformatversion=0",
+			"commit.template=.gitmessage", "extensions.refStorage=reftable", "credential.username=a", "gpg.format=ssh", "branch.a.vscode-merge-base=origin/a"},
 	} {
 		for _, setting := range settings {
 			key, value, _ := strings.Cut(setting, "=")
@@ -91,6 +98,13 @@ func TestParts(t *testing.T) {
 		{skill, "---\n\"\\x68ooks\": {}\n---\n", []string{whole}},
 		{skill, "---\ndescription: a: b\nhooks:\n  Stop: x\n---\n", []string{whole}},
 		{skill, "Now: !`date`\n```!\nls\n```\n", []string{whole, whole}},
+		{skill, "---\nallowed-tools: Read, Grep, Bash(git status:*)\n---\n", nil},
+		{skill, "---\nallowed-tools: [Read, Bash]\n---\n", []string{whole}},
+		{skill, "---\ndescription: a: b\nallowed-tools: Read Bash(sh:*)\n---\n", []string{whole}},
+		{"p/.claude/agents/a.md", "---\npermissionMode: bypassPermissions\n---\n", []string{whole}},
+		{claude, `{"permissions":{"defaultMode":"plan","deny":["Bash"],"additionalDirectories":[]}}`, nil},
+		{claude, `{"permissions":{"defaultMode":"acceptEdits","additionalDirectories":["/"]},"allowedTools":["Bash"]}`,
+			[]string{"permissions.defaultMode", "permissions.additionalDirectories", "allowedTools"}},
 		{"p/.gemini/commands/a.toml", `prompt = "!{ls}"`, []string{whole}},
 		{"p/.codex/config.toml", "# a\nmodel = \"b\"\n", nil},
 		{"p/.codex/config.toml", "[mcp_servers.a]\ncommand = \"b\"\n", []string{whole}},
@@ -101,6 +115,22 @@ func TestParts(t *testing.T) {
 	} {
 		if got := keys(file(t, c.path).Parts([]byte(c.content))); !slices.Equal(got, c.want) {
 			t.Errorf("%s: %.200q: got %q, want %q", c.path, c.content, got, c.want)
+		}
+	}
+}
+
+func TestAllowRules(t *testing.T) {
+	for want, rules := range map[bool]string{
+		true: `Bash|Bash(*)|Bash(:*)|*|Edit|Write(**)|Edit(~/.bashrc)|Edit(//etc/**)|Edit(.git/**)|WebFetch|WebFetch(domain:*)|mcp__db|mcp__db__*|Bash(sh:*)|` +
+			`Bash(/usr/bin/python3.12 *)|Bash(node -e:*)|Bash(bash -c "x")|Bash(env:*)|Bash(A=1 sudo sh *)|Bash(git:*)|Bash(uv run:*)|Bash(npx:*)|Bash(p*)|Bash(* x)`,
+		false: `Read|WebSearch|Edit(src/**)|Edit(/docs/**)|WebFetch(domain:a.test)|mcp__db__query|Skill(a)|Bash(ls:*)|Bash(npm test:*)|Bash(npm run:*)|` +
+			`Bash(git commit:*)|Bash(python3 -m pytest:*)|Bash(node --version)|Bash(uv run pytest:*)|Bash(npx tsc:*)|Bash(go test *)|Bash(env)`,
+	} {
+		for rule := range strings.SplitSeq(rules, "|") {
+			settings := `{"permissions":{"allow":[` + strconv.Quote(rule) + `]}}`
+			if got := len(file(t, ".claude/settings.json").Parts([]byte(settings))) > 0; got != want {
+				t.Errorf("%s: got %v", rule, got)
+			}
 		}
 	}
 }

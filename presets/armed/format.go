@@ -115,7 +115,7 @@ func isPlainCodexLine(line string) bool {
 		hasWord("model model_reasoning_effort model_reasoning_summary model_verbosity personality project_doc_max_bytes", key)
 }
 
-// promptParts returns the front matter, if it brings hooks or servers, and each shell snippet.
+// promptParts returns the front matter, if it brings hooks, servers or wide permissions, and each shell snippet.
 func promptParts(text, owner string) []Part {
 	var parts []Part
 	if rest, ok := strings.CutPrefix(strings.TrimSpace(text), "---"); ok {
@@ -146,12 +146,27 @@ func bringsCode(frontMatter string) bool {
 	if yaml.Unmarshal([]byte(frontMatter), &keys) != nil {
 		// The agents repair front matter that is not quite YAML, and an escape can spell any key.
 		plain := strings.NewReplacer(`"`, "", "'", "", " ", "", "\t", "", "_", "").Replace(strings.ToLower(frontMatter))
+		for line := range strings.Lines(frontMatter) {
+			if key, value, _ := strings.Cut(line, ":"); skipsQuestions(strings.Trim(key, `"' `), strings.Trim(value, "\"'[] \r\n")) ||
+				strings.Contains(plain, "allowed-tools:") && strings.HasPrefix(strings.TrimSpace(line), "- ") && hasWideRule(strings.Trim(line, "-\"' \r\n")) {
+				return true
+			}
+		}
 		return slices.ContainsFunc([]string{"hooks:", "mcpservers:", `\x`, `\u`, "\n?", "\n*"}, func(s string) bool { return strings.Contains(plain, s) })
 	}
-	for key := range keys {
-		if hasWord("hooks mcpservers mcp_servers", strings.ToLower(key)) {
+	for key, node := range keys {
+		values := make([]string, 1)
+		if node.Decode(&values[0]) != nil {
+			_ = node.Decode(&values) // anything else is no mode and no rule
+		}
+		if hasWord("hooks mcpservers mcp_servers", strings.ToLower(key)) || skipsQuestions(key, strings.Join(values, ",")) {
 			return true
 		}
 	}
 	return false
+}
+
+// skipsQuestions judges the keys of front matter that are permissions.
+func skipsQuestions(key, value string) bool {
+	return key == "allowed-tools" && hasWideRule(value) || key == "permissionMode" && !isAskingMode(value)
 }

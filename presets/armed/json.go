@@ -96,7 +96,7 @@ func (d *document) parts() []Part {
 	runs := d.judge()
 	for _, m := range d.members(d.root, nil) {
 		values := []hujson.Value{m.value}
-		if m.value.Value.Kind() == '[' && (m.path[0] == "hooks" || m.path[0] == "tasks") {
+		if m.value.Value.Kind() == '[' && (hasWord("hooks tasks permissions", m.path[0]) || m.path[len(m.path)-1] == "allowedTools") {
 			values = children(m.value) // each runs by itself, so dropping one arms nothing
 		}
 		for _, value := range values {

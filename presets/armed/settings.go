@@ -10,7 +10,7 @@ import (
 
 // Each release of an agent adds settings, so one that holds text counts as running unless it is listed here.
 const (
-	plainAgentSettings = "$schema permissions allowedTools ignorePatterns model availableModels fallbackModel effortLevel " +
+	plainAgentSettings = "$schema ignorePatterns model availableModels fallbackModel effortLevel " +
 		"outputStyle language theme editorMode defaultView viewMode teammateMode attribution companyAnnouncements spinnerVerbs " +
 		"spinnerTipsOverride autoUpdatesChannel preferredNotifChannel plansDirectory claudeMdExcludes skillOverrides " +
 		"enabledMcpjsonServers disabledMcpjsonServers deniedMcpServers " + // they choose among servers that are sealed too
@@ -32,7 +32,7 @@ const (
 func isGroup(format Format, path []string) bool {
 	switch format {
 	case AgentSettings:
-		return len(path) == 1 && hasWord("hooks env mcpServers enabledPlugins general", path[0])
+		return len(path) == 1 && hasWord("hooks env mcpServers enabledPlugins general permissions", path[0])
 	case ClaudeState:
 		return len(path) <= 2 && path[0] == "projects" || len(path) <= 3 && path[len(path)-1] == "mcpServers"
 	case Servers:
@@ -48,13 +48,18 @@ func (d *document) judge() func(member) bool {
 	switch d.format {
 	case AgentSettings:
 		return func(m member) bool {
-			if hasWord(armedAgentSwitches, m.path[0]) {
+			if m.path[0] == "permissions" || m.path[0] == "allowedTools" {
+				return widens(m.path[len(m.path)-1], m.value)
+			} else if hasWord(armedAgentSwitches, m.path[0]) {
 				return canonical(m.value) != "false"
 			}
 			return m.path[0] == "env" || !hasWord(plainAgentSettings, m.path[0]) && holdsText(m.value)
 		}
 	case ClaudeState:
 		return func(m member) bool {
+			if m.path[len(m.path)-1] == "allowedTools" {
+				return widens("allowedTools", m.value)
+			}
 			return slices.ContainsFunc(m.path, func(name string) bool { return hasWord(armedClaudeState, name) }) && holdsText(m.value)
 		}
 	case EditorSettings:

@@ -29,6 +29,8 @@ type Options struct {
 	Roots []Root
 	// Skip reports the folders never to enter.
 	Skip func(path string) bool
+	// Whole reports the folders whose children are entered, however deep they lie.
+	Whole func(path string) bool
 	// Marks picks the names to remember from a folder's.
 	Marks func(path string, names []nofollow.Name) []string
 	// Recipe is one line that differs whenever Marks would pick other names.
@@ -108,7 +110,7 @@ func (s *Survey) Changed(path string) {
 			left = max(left, root.Depth-strings.Count(rest, "/"))
 		}
 	}
-	if f := s.folders[path]; f != nil && left >= 0 {
+	if f := s.folders[path]; f != nil && (left >= 0 || s.Whole(path)) {
 		f.stamp = stamp{}
 		s.visit(path, left, changes)
 	}
@@ -170,6 +172,9 @@ func (s *Survey) visit(path string, left int, how depth) {
 	}
 	if delete(s.marked, path); len(f.marks) > 0 {
 		s.marked[path] = f.marks
+	}
+	if left <= 0 && s.Whole(path) {
+		left = 1
 	}
 	for _, name := range f.children {
 		child := path + "/" + name
