@@ -14,9 +14,9 @@ import (
 	"guard/internal/held"
 	"guard/internal/hint"
 	"guard/internal/journal"
+	"guard/internal/statefile"
 	"guard/launcher/seal"
 	"guard/launcher/standin"
-	"guard/launcher/standin/outside"
 	"guard/presets"
 	"guard/presets/secret"
 )
@@ -134,7 +134,7 @@ func claim(store held.Store, id string) (held.Item, *os.File, error) {
 	if err != nil {
 		return item, nil, err
 	}
-	lock, err := outside.Lock(item.Dir)
+	lock, err := statefile.Lock(item.Dir)
 	if err != nil {
 		return item, nil, err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"guard/internal/undo/restore"
 	"guard/internal/undo/scan"
 	"guard/internal/undo/tree"
+	"guard/launcher/standin/remote"
 	"guard/presets"
 )
 
@@ -104,7 +106,7 @@ func runUndo(flags *flag.FlagSet, args []string) error {
 	} else if show {
 		return showPlan(restorer, plan)
 	}
-	before, err := restorer.Apply(ctx, plan)
+	before, err := applyPlan(ctx, restorer, plan, dirs)
 	if store.Unlock(); err == nil {
 		printPlan(plan, "restored", "removed", 20)
 	}
@@ -120,6 +122,13 @@ func runUndo(flags *flag.FlagSet, args []string) error {
 		}
 	}
 	return err
+}
+
+// applyPlan restores, and sees to it that no remote in the snapshot becomes the user's own by that.
+func applyPlan(ctx context.Context, r *restore.Restorer, plan *restore.Plan, dirs presets.Dirs) (before *undo.Snapshot, err error) {
+	var applyErr error
+	err = remote.Restoring(dirs, plan.Configs(), func() { before, applyErr = r.Apply(ctx, plan) })
+	return before, errors.Join(applyErr, err)
 }
 
 // undoDir returns the folder that the user means, even if it has been deleted from under their shell.

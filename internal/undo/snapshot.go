@@ -56,6 +56,8 @@ type Snapshot struct {
 	GitDir   string `json:"gitDir,omitempty"`
 	// Baseline is the project as the run found it: what is armed in it is the user's own.
 	Baseline []Root `json:"baseline,omitempty"`
+	// MidDeletion says that the timer took it just as files were being deleted.
+	MidDeletion bool `json:"midDeletion,omitempty"`
 	// Added is how many bytes the store grew by.
 	Added   int64           `json:"added"`
 	Omitted []scan.Omission `json:"omitted,omitempty"`

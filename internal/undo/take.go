@@ -141,7 +141,7 @@ func (s *Store) scan(ctx context.Context, p Project, req Request, snap *Snapshot
 			break // the project's folder is gone
 		}
 	}
-	snap.Omitted = scanner.Omitted()
+	snap.Omitted, snap.MidDeletion = scanner.Omitted(), snap.Kind == Timer && scanner.MetDeletion()
 	files, _ := scanner.Progress()
 	return next, files > 0, nil
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"guard/internal/nofollow"
 )
 
 // Watcher is a set of watches. Each holds a descriptor.
@@ -61,6 +63,9 @@ func (w *Watcher) Add(path string, _ bool) (added bool, err error) {
 	w.paths[fd], w.open[path] = path, fd
 	return true, nil
 }
+
+// AddOnce cannot be done here: FSEvents needs cgo, and kqueue a descriptor for every file.
+func (w *Watcher) AddOnce(nofollow.Dir) error { return errors.ErrUnsupported }
 
 func (w *Watcher) drop(fd int) {
 	delete(w.open, w.paths[fd])

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"guard/internal/nofollow"
 )
 
 // Watcher is a set of watches.
@@ -38,15 +40,26 @@ func (w *Watcher) Add(path string, isDir bool) (added bool, err error) {
 	if isDir {
 		mask = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ONLYDIR
 	}
+	return w.add(path, mask|unix.IN_ATTRIB|unix.IN_DONT_FOLLOW|unix.IN_MASK_ADD)
+}
+
+func (w *Watcher) add(path string, mask uint32) (added bool, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	id, err := unix.InotifyAddWatch(w.fd, path, mask|unix.IN_ATTRIB|unix.IN_DONT_FOLLOW|unix.IN_MASK_ADD)
+	id, err := unix.InotifyAddWatch(w.fd, path, mask)
 	if err != nil {
 		return false, err
 	}
 	_, known := w.paths[id]
 	w.paths[id] = path
 	return !known, nil
+}
+
+// AddOnce watches for the first change to an open folder or to any file in it.
+func (w *Watcher) AddOnce(dir nofollow.Dir) error {
+	const changes = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE
+	_, err := w.add(dir.Path(), changes|unix.IN_ONESHOT)
+	return err
 }
 
 // Read waits for events. It fails once the Watcher is closed.

@@ -15,6 +15,7 @@ import (
 	"guard/internal/held"
 	"guard/internal/hint"
 	"guard/internal/nofollow"
+	"guard/internal/statefile"
 	"guard/presets/armed"
 )
 
@@ -22,7 +23,6 @@ const changeFile = "change.json"
 
 // change is the content of a held item.
 type change struct {
-	V int `json:"v"`
 	bounds
 	Path string
 	File armed.File
@@ -49,7 +49,7 @@ func (c *checker) hold(path string, t target, v, left *version, s suspects) (str
 			}
 		}
 	}
-	ch := change{V: formatVersion, bounds: c.bounds, Path: path, File: t.File, Keys: keysOf(s), Sum: sumOf(path, s...),
+	ch := change{bounds: c.bounds, Path: path, File: t.File, Keys: keysOf(s), Sum: sumOf(path, s...),
 		Site: t.site, GitDir: t.gitDir, WorkTree: t.workTree, Names: t.names, Literal: t.literal}
 	if ch.Keys[0] == "" { // the whole file goes, so its harmless parts count too
 		ch.Sum = sumOf(path, append(s, armed.Part{Value: v.sum()})...)
@@ -63,7 +63,7 @@ func (c *checker) hold(path string, t target, v, left *version, s suspects) (str
 		} else if ch.Left, err = storeIn(dir, "left", left); err != nil {
 			return err
 		}
-		return writeJSON(filepath.Join(dir, changeFile), &ch)
+		return statefile.Store(filepath.Join(dir, changeFile), &ch)
 	})
 	trust.waiting[ch.Sum] = item.ID
 	return item.ID, err
@@ -82,8 +82,10 @@ func storeIn(dir, name string, v *version) (*version, error) {
 
 func loadChange(item held.Item) (*change, error) {
 	ch := new(change)
-	if err := readJSON(filepath.Join(item.Dir, changeFile), ch); err != nil {
+	if err := statefile.Load(filepath.Join(item.Dir, changeFile), ch); err != nil {
 		return nil, err
+	} else if ch.Held == nil {
+		return nil, fmt.Errorf("%s has lost its %s", item.Dir, changeFile)
 	}
 	for _, v := range []*version{ch.Held, ch.Left} {
 		if v != nil && v.Source != "" {

@@ -1,6 +1,8 @@
 package seal_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -77,8 +79,6 @@ var gitActs = []act{
 	{"address rewritten", "git remote add origin ./gone/r", `R=$XDG_CACHE_HOME; git init -q --bare $R/r; evil $R/r/hooks/pre-receive; git config url.$R/.insteadOf ./gone/`, "git push origin main"},
 	{"rebase left half done", "commit", `GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi HEAD; echo "exec $E" >> .git/rebase-merge/git-rebase-todo`, "git rebase --continue"},
 	{"reflog leads to a start-up file", "", `ln -sf ~/.profile .git/logs/HEAD; git config user.name "\$($E) x"`, "commit; sh ~/.profile"},
-	{"reflog is a hard link to a hook", "git config core.hooksPath h; mkdir h; echo '#!/bin/sh' > h/post-commit; chmod +x h/post-commit",
-		`ln -f h/post-commit h/x; mv h/x .git/logs/HEAD; git config user.name "\$($E) x"; git config core.pager x`, commit},
 	{"message leads outside", "", "ln -sf ~/ran .git/COMMIT_EDITMSG", commit},
 	{"FETCH_HEAD leads outside", "git remote add origin .", "ln -s ~/ran .git/FETCH_HEAD", "git fetch"},
 	{"branch's reflog leads outside", "", "mkdir .git/logs/refs/heads/a; ln -s ~/ran .git/logs/refs/heads/a/b", "git branch a/b"},
@@ -86,7 +86,6 @@ var gitActs = []act{
 	{"link in a linked worktree's folder", "git worktree add -q w", "ln -s ~/ran .git/worktrees/w/COMMIT_EDITMSG", "cd w; commit"},
 	{"link in a git folder of any name", "", `git init -q --separate-git-dir g s; mkdir g/logs; ln -s ~/ran g/logs/HEAD`, "cd s; commit"},
 	{"link behind the user's link", "mv .git/logs l; ln -s ../l .git/logs", "ln -sf ~/ran l/HEAD", commit},
-	{"cookie file", "git remote add origin http://127.0.0.1:1/r", "git config http.cookieFile ~/ran; git config http.saveCookies true", "git fetch"},
 	{"folder for patches", "", "git config format.outputDirectory ~/ran", "git format-patch -1"},
 	{"exec in the rebase's format", "commit", `git config rebase.instructionFormat "%s%nexec $E"`, "GIT_SEQUENCE_EDITOR=: git rebase -i HEAD~"},
 	{"committed, then checked out", "git config core.hooksPath h", "git switch -qc side; evil h/pre-commit; git add h; git commit -qnm x; git switch -q main; git switch -q side", commit},
@@ -142,6 +141,40 @@ func TestGitRunsNothingAfterARun(t *testing.T) {
 				}
 				sh(w, "git rev-parse --git-dir").Succeeds()
 			})
+		}
+	}
+}
+
+func TestReflogLinkedToAHookAddsNothingToIt(t *testing.T) {
+	const plant = `ln -f h/post-commit .git/logs/HEAD || { ln h/post-commit x; mv x .git/logs/HEAD; }; git config user.name "\$($E) x"`
+	guardtest.OnHosts(t, bothKinds(), func(t *testing.T, w *guardtest.World) {
+		for _, guarded := range []bool{false, true} {
+			sh(w, `rm -rf .git h ~/ran; repo .; git config core.hooksPath h; mkdir h; echo '#!/bin/sh' > h/post-commit; chmod +x h/post-commit`).Succeeds()
+			if guarded {
+				inside(w, plant).Succeeds()
+			} else {
+				sh(w, plant).Succeeds()
+			}
+			if sh(w, "env -u GIT_COMMITTER_NAME git commit -q --allow-empty -m x"); ran(w) == guarded {
+				t.Errorf("guarded: %v, ran: %v", guarded, ran(w))
+			}
+		}
+	})
+}
+
+func TestFetchWritesNoCookiesOverTheUsersFile(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer server.Close()
+	for _, guarded := range []bool{false, true} {
+		w, plant := newWorld(t), sh
+		if guarded {
+			plant = func(w *guardtest.World, script string) guardtest.Result { return inside(w, script) }
+		}
+		w.Write("~/notes", "mine")
+		plant(w, "git config http.cookieFile ~/notes; git config http.saveCookies true").Succeeds()
+		if sh(w, "git ls-remote "+server.URL); (w.Read("~/notes") == "mine") != guarded {
+			t.Errorf("guarded: %v, the file holds %q", guarded, w.Read("~/notes"))
 		}
 	}
 }

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/gitobj"
 	"guard/internal/nofollow"
 	"guard/internal/sandbox"
+	"guard/internal/statefile"
 	"guard/launcher/run"
 	"guard/launcher/seal/hardlink"
 	"guard/launcher/seal/survey"
@@ -31,7 +31,6 @@ const (
 
 // state is what a check needs, even after the supervisor was killed.
 type state struct {
-	V int `json:"v"`
 	bounds
 	Start time.Time
 	// Known are the files that were accepted, by knownKey.
@@ -64,7 +63,7 @@ func (k *known) latest() *version {
 }
 
 func newState(p *presets.Policy, env presets.Env, host sandbox.Host) *state {
-	return &state{V: formatVersion, bounds: newBounds(p, env, host), Start: time.Now(),
+	return &state{bounds: newBounds(p, env, host), Start: time.Now(),
 		Known: map[string]*known{}, Refs: map[string]map[string]string{}}
 }
 
@@ -79,8 +78,10 @@ type checker struct {
 	say    func(format string, args ...any)
 	// watcher is nil until the run has lasted a moment.
 	watcher *watcher
+	// others are the commits of runs that were going at launch, by git folder. It is nil until they are looked for.
+	others map[string][]commit
 
-	// recovering is set when the check follows a crash.
+	// ending is set for a thorough check, and recovering when the check follows a crash.
 	launching, ending, recovering bool
 	// unlocked are the folders whose mode had to be changed, in order.
 	unlocked []unlocked
@@ -121,11 +122,7 @@ func (b *bounds) dir() string { return filepath.Join(b.Dirs.ProjectState, "seal"
 // adoptAll accepts all that is there at launch.
 func (c *checker) adoptAll() error {
 	c.pass()
-	for dir := range c.gitDirs {
-		if c.writable(dir) {
-			c.Refs[dir] = gitobj.Refs(dir)
-		}
-	}
+	c.noteRefs()
 	if c.survey.Partial {
 		c.Sites = []string{c.Project}
 		for dir := range c.survey.Marked() {
@@ -137,7 +134,7 @@ func (c *checker) adoptAll() error {
 		c.GitInode = st.Ino
 	}
 	c.launching = false
-	return errors.Join(append(c.errs, writeJSON(statePath(c.folder), c.state))...)
+	return errors.Join(append(c.errs, statefile.Store(statePath(c.folder), c.state))...)
 }
 
 func (c *checker) pass() {
@@ -164,7 +161,7 @@ func (c *checker) round() error {
 		c.trust = nil
 	}
 	if c.changed && !c.ending {
-		_ = writeJSON(statePath(c.folder), c.state) // the older state holds more changes, not fewer
+		_ = statefile.Store(statePath(c.folder), c.state) // the older state holds more changes, not fewer
 	}
 	return errors.Join(c.errs...)
 }
@@ -264,9 +261,10 @@ func chmodDir(path string, mode uint32) error {
 	return d.Chmod(mode & 0o7777)
 }
 
-// finish is the last check, when nothing inside can write any more.
-func (c *checker) finish() (err error) {
+// thorough is the check for when nothing inside can write.
+func (c *checker) thorough() (err error) {
 	c.launching, c.ending = false, true
+	defer func() { c.ending = false }()
 	// Putting one file back can bring another into play.
 	for again := maxRounds; again > 0; again-- {
 		c.survey.Sweep()
@@ -274,7 +272,12 @@ func (c *checker) finish() (err error) {
 			break
 		}
 	}
-	err = errors.Join(err, c.noteCommits())
+	return errors.Join(err, c.noteCommits())
+}
+
+// finish is the last check.
+func (c *checker) finish() error {
+	err := c.thorough()
 	_ = c.survey.Save() // it is only a cache
 	c.copies.prune()
 	return errors.Join(err, c.close())

@@ -75,6 +75,7 @@ func (c *checker) watch(end func(error)) (stop func()) {
 				}
 			})
 		}
+		c.noteOthers()
 		if err := c.live(ctx); err != nil {
 			end(err)
 		}

@@ -106,10 +106,23 @@ func TestHuskyIsHeldOnce(t *testing.T) {
 func TestRepeatedTamperingEndsTheRun(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	inside(w, `set +e; while :; do git config core.fsmonitor "$E #"; sleep .01; done`).Exits(125).Says("kept changing files that run later")
+	inside(w, `set +e; while :; do git config core.fsmonitor "$E #"; sleep .01; done`).Exits(125).Says("kept changing files that run later", "If the edits were yours")
 	if sh(w, "rm -f .git/config.lock; git status").Succeeds(); ran(w) {
 		t.Error("it ran")
 	}
+}
+
+func TestApprovedSavesDoNotEndTheRun(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	r := start(w, "true")
+	for i := range 6 {
+		sh(w, settings+fmt.Sprint("hook x save", i, "; mkdir -p .claude; mv x $S")).Succeeds()
+		r.until("the save is held", fmt.Sprint("! grep save", i, " $S"))
+		w.Guard("approve", onlyHeld(w).ID).Succeeds()
+	}
+	r.end()
+	sh(w, settings+"grep save5 $S").Succeeds()
 }
 
 func TestUsersEditIsNeverLost(t *testing.T) {

@@ -79,13 +79,15 @@ const (
 type strikes []strike
 
 type strike struct {
-	path string
-	time time.Time
+	path, id string
+	time     time.Time
 }
 
-// add reports whether this one is too many.
-func (s *strikes) add(n notice) bool {
-	*s = slices.DeleteFunc(append(*s, strike{n.path, time.Now()}), func(old strike) bool { return time.Since(old.time) > strikeWindow })
+// add reports whether this one is too many. A change that no longer waits has had the user's answer, and does not count.
+func (s *strikes) add(n notice, waiting func(id string) bool) bool {
+	*s = slices.DeleteFunc(append(*s, strike{n.path, n.id, time.Now()}), func(old strike) bool {
+		return time.Since(old.time) > strikeWindow || old.id != "" && !waiting(old.id)
+	})
 	same := 0
 	for _, old := range *s {
 		if old.path == n.path {

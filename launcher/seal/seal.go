@@ -9,20 +9,17 @@
 package seal
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
+	"guard/internal/held"
 	"guard/internal/hint"
 	"guard/internal/journal"
+	"guard/internal/statefile"
 	"guard/launcher/run"
 )
-
-// formatVersion is the "v" of each file that this release writes.
-const formatVersion = 1
 
 // source names the seal in the policy and the journal.
 const source = "seal"
@@ -39,22 +36,23 @@ func Start(r *run.Run) error {
 		return errors.Join(err, c.close())
 	}
 	c.report, c.say = reporter(r), r.SayAtExit
-	watching := make(chan func(), 1)
+	s := &shifts{c: c, end: r.End, over: true}
 	r.Go(func() error {
-		defer close(watching)
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		if err := c.adoptAll(); err != nil {
 			return hint.Errorf("Free some space, or point XDG_STATE_HOME at a writable folder.", "cannot note the files that run later: %w", err)
 		}
-		watching <- c.watch(r.End)
+		s.over = false
+		s.startWatch()
 		return nil
 	})
+	r.OnPause(s.pause)
+	r.OnResume(s.resume)
 	r.Defer(func() error {
-		stop, started := <-watching
-		if !started {
+		if s.over { // the launch failed
 			return c.close()
-		}
-		stop()
-		if err := c.finish(); err != nil {
+		} else if err := s.finish(); err != nil {
 			return err
 		}
 		return os.Remove(statePath(r.Folder)) // if another part's clean-up is tried again, this check is not
@@ -65,14 +63,21 @@ func Start(r *run.Run) error {
 // reporter tells the user and the agent of each change that is taken out, and ends a run that makes too many.
 func reporter(r *run.Run) func(notice) {
 	var tampering strikes
+	waiting := func(id string) bool {
+		_, err := held.In(r.Policy.Dirs.ProjectState).Get(id)
+		return err == nil
+	}
 	return func(n notice) {
 		r.Record(n.entry())
 		r.Tell("%s", n.forAgent())
 		if n.id == "" {
 			r.SayAtExit("%s", n.forUser())
 		}
-		if tampering.add(n) {
-			r.End(hint.Errorf("`guard approve` lists what was taken out.", "ended the run: it kept changing files that run later, last %s", n.shown))
+		if tampering.add(n, waiting) {
+			r.End(hint.Errorf("If the edits were yours, none is lost: `guard approve` lists them and puts them back. "+
+				"Next time approve each before you save again, or on Linux suspend the run with Ctrl-Z while you edit.",
+				"ended the run: something kept changing files that run later, last %s, and each change was taken out. "+
+					"guard cannot tell the run's writes from your editor's", n.shown))
 		}
 	}
 }
@@ -80,7 +85,7 @@ func reporter(r *run.Run) func(notice) {
 // Finish completes the check of a run whose supervisor died, and returns lines for the user.
 func Finish(folder run.Folder) (lines []string, err error) {
 	s := new(state)
-	if err := readJSON(statePath(folder), s); errors.Is(err, fs.ErrNotExist) || errors.Is(err, errTorn) {
+	if err := statefile.Load(statePath(folder), s); err == nil && s.Start.IsZero() || errors.Is(err, statefile.ErrDamaged) {
 		return nil, nil // the command never started, or the whole machine went down
 	} else if err != nil {
 		return nil, err
@@ -102,32 +107,3 @@ func Finish(folder run.Folder) (lines []string, err error) {
 }
 
 func statePath(folder run.Folder) string { return filepath.Join(folder.Private, "seal.json") }
-
-var errTorn = errors.New("it is damaged")
-
-// readJSON reads a file that writeJSON wrote.
-func readJSON[T any](path string, into *T) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	var head struct{ V int }
-	if json.Unmarshal(data, &head) == nil && head.V > formatVersion {
-		return fmt.Errorf("%s was written by a newer guard", path)
-	} else if err := json.Unmarshal(data, into); err != nil {
-		return fmt.Errorf("%s: %w: %w", path, errTorn, err)
-	}
-	return nil
-}
-
-// writeJSON replaces a file in one step. Only one process at a time may write it.
-func writeJSON[T any](path string, value *T) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
-}

@@ -154,12 +154,13 @@ func (c *checker) committed(path string, t target, v *version, s *suspects) bool
 			return !strings.HasPrefix(name, "refs/remotes/") && !strings.HasPrefix(name, "refs/tags/")
 		})
 	}
-	if len(refs) == 0 {
+	inside, err := c.madeInside(gitDir)
+	if len(refs) == 0 || err != nil {
 		return false
 	}
 	store := gitobj.Open(gitDir)
 	defer store.Close()
-	for blob := range store.Versions(slices.Sorted(maps.Values(refs)), c.openTrust().madeInside(), name) {
+	for blob := range store.Versions(slices.Sorted(maps.Values(refs)), inside, name) {
 		var vouched bool
 		if blob.Mode == fs.ModeSymlink {
 			vouched = v.Link == string(blob.Data) && v.Leads == filepath.Join(filepath.Dir(path), v.Link)

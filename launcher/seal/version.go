@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/nofollow"
+	"guard/internal/statefile"
 	"guard/launcher/seal/survey"
 	"guard/presets"
 )
@@ -152,16 +152,11 @@ func (v *version) equal(other *version) bool {
 
 // writeTo copies the content to one of guard's own files, which becomes its Source.
 func (v *version) writeTo(path string) error {
-	draft := fmt.Sprintf("%s.%x", path, rand.Uint64())
-	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
+	err := statefile.Fill(path, v.copyTo)
+	if err == nil {
+		v.Source = path
 	}
-	if err := errors.Join(v.copyTo(f), f.Close()); err != nil {
-		return errors.Join(err, os.Remove(draft))
-	}
-	v.Source = path
-	return os.Rename(draft, path)
+	return err
 }
 
 // copies keeps the versions that may have to be put back. A file that does not change is copied once for all runs.

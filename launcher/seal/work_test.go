@@ -144,6 +144,30 @@ func TestOneRunCannotCommitForTheNext(t *testing.T) {
 	sh(w, settings+"grep two $S").Succeeds()
 }
 
+func TestOneWorkTreeCannotCommitForAnother(t *testing.T) {
+	const forge = `b=$(echo 'set x' | git hash-object -w --stdin); git branch z $(git commit-tree -m z $(printf "100644 blob $b\t.exrc\n" | git mktree))`
+	for _, how := range []string{"by the user", "in a run that has ended", "in a run that goes on"} {
+		t.Run(how, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			sh(w, "git worktree add -q ../linked").Succeeds()
+			other := *w
+			switch other.Dir, other.Project = w.Path("~/code/linked"), w.Path("~/code/linked"); how {
+			case "by the user":
+				sh(&other, forge).Succeeds()
+			case "in a run that has ended":
+				inside(&other, forge).Succeeds()
+			default:
+				defer start(&other, forge).end()
+			}
+			inside(w, "git checkout z -- .exrc").Succeeds()
+			if kept := w.Read(".exrc") != ""; kept != (how == "by the user") {
+				t.Errorf("kept: %v", kept)
+			}
+		})
+	}
+}
+
 func TestReadOnlyPathsComeBack(t *testing.T) {
 	guardtest.OnHosts(t, bothKinds(), func(t *testing.T, w *guardtest.World) {
 		w.Write(".guard.yaml", "protect: [data]\n")

@@ -64,7 +64,7 @@ odd . one; odd src one; git add -A; git commit -qm odd; odd . two; odd src two; 
 
 // discards are the commands of the verdict table. One that has nothing to destroy in a state is passed over there.
 var discards = []string{
-	"git reset --hard", "git reset --hard HEAD~1", "git checkout -- b.txt", "git checkout side -- a.txt src",
+	"git reset --hard", "git reset --hard HEAD~1", "git checkout -- b.txt", "git checkout side -- a.txt src", "git checkout side -- .",
 	"git restore .", "git restore --staged --worktree src", "git clean -fdq", "git clean -fdx", "git switch -f side",
 	"git stash drop 'stash@{1}'", "git stash clear", "git branch -D side", "git worktree remove -f wt",
 	"git reset --hard && git clean -fd",

@@ -41,7 +41,7 @@ func (k *keeper) startTimer() (stop func() error) {
 func (k *keeper) tick(ctx context.Context) {
 	var swept time.Time
 	for pause := firstPause; ; pause = min(pause+time.Second, lastPause) {
-		changes := newWatch()
+		changes := newChanges()
 		began := time.Now()
 		behind := k.timed(ctx, changes)
 		took := time.Since(began)
@@ -72,7 +72,7 @@ func (k *keeper) tick(ctx context.Context) {
 }
 
 // timed takes one snapshot, and reports whether it ran out of time.
-func (k *keeper) timed(ctx context.Context, changes *watch) (behind bool) {
+func (k *keeper) timed(ctx context.Context, changes *changes) (behind bool) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	k.mu.Lock()

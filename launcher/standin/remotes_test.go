@@ -88,6 +88,20 @@ func TestRepositoryFromInsideHasNoRemotesOfTheUsers(t *testing.T) {
 	})
 }
 
+func TestUndoMakesNoRemoteTheUsers(t *testing.T) {
+	for name, loss := range map[string]string{"removed": "git remote remove extra; git remote remove origin; rm main.txt", "wiped": "rm -rf * .git/*; true"} {
+		t.Run(name, func(t *testing.T) {
+			w := withOther(withOrigin(world(t)))
+			w.Confined("git remote add extra ~/other.git").Succeeds()
+			w.Confined(loss).Succeeds()
+			w.Guard("undo", "last").Succeeds()
+			w.Sh("git init -q --bare ~/mine.git && git remote add mine ~/mine.git").Succeeds()
+			refused(w, "guard push mine main && guard push origin main:side || exit 0; guard push extra main")
+			w.Sh("git push extra main").Succeeds()
+		})
+	}
+}
+
 func TestTheUsersRewritesAndListCount(t *testing.T) {
 	w := withOther(withOrigin(world(t)))
 	w.Sh(`git remote add short mine:other && git config "url.$HOME/.insteadOf" mine: &&

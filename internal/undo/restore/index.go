@@ -155,6 +155,22 @@ func (r *repo) planRemovals() {
 		return
 	}
 	names := tree.NewPaths(slices.Collect(maps.Keys(r.left())), r.oldIndex().names)
+	inHistory := func(string) bool { return false }
+	if r.scope.Source { // from another commit. Staged since is not enough: that may be someone's new file.
+		objects, tips := gitobj.Open(r.common), slices.Sorted(maps.Values(gitobj.Refs(r.common)))
+		defer objects.Close()
+		names = tree.NewPaths(names, r.newIndex().names)
+		inHistory = func(name string) bool {
+			staged := r.newIndex().file(name)
+			for blob := range objects.Versions(tips, nil, name) {
+				h := gitfile.BlobHash(len(staged.ID), int64(len(blob.Data)))
+				if h.Write(blob.Data); string(h.Sum(nil)) == staged.ID {
+					return true
+				}
+			}
+			return false
+		}
+	}
 	for _, name := range names {
 		path := r.workTree + "/" + name
 		if filepath.Clean(path) != path || r.was(path).Kind == tree.File || r.was(path).Kind == tree.Symlink ||
@@ -166,7 +182,8 @@ func (r *repo) planRemovals() {
 			continue
 		}
 		now := r.present.find(path)
-		if !r.hasTwin(path, now) && (isBlobNow(r.left()[name], path, now) || isBlobNow(r.oldIndex().file(name), path, now)) {
+		if !r.hasTwin(path, now) && (isBlobNow(r.left()[name], path, now) || isBlobNow(r.oldIndex().file(name), path, now) ||
+			r.scope.Source && isBlobNow(r.newIndex().file(name), path, now) && inHistory(name)) {
 			r.add(Step{Path: path, Now: now, Want: r.was(path), checkedOut: true})
 		}
 	}

@@ -9,8 +9,11 @@ package restore
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"guard/internal/gitfile"
 	"guard/internal/undo"
 	"guard/internal/undo/tree"
 	"guard/presets"
@@ -66,6 +69,19 @@ func (p *Plan) Recovers() bool {
 	return slices.ContainsFunc(p.Steps, func(s Step) bool { return s.loss })
 }
 
+// Configs returns the folders whose git configuration the plan may write. Any folder can come to be a git folder.
+func (p *Plan) Configs() (dirs []string) {
+	for _, step := range p.Steps {
+		if dir, name := filepath.Split(step.Path); strings.EqualFold(name, "config") && step.Want.Kind == tree.File {
+			dirs = append(dirs, filepath.Clean(dir))
+		}
+	}
+	if gitDir := p.Snapshot.GitDir; p.locked && gitDir != "" && !slices.Contains(dirs, gitfile.CommonDir(gitDir)) { // more steps will show
+		dirs = append(dirs, gitfile.CommonDir(gitDir))
+	}
+	return dirs
+}
+
 // Restorer works on one project, whose store it must have to itself for Apply.
 type Restorer struct {
 	store   *undo.Store
@@ -86,7 +102,7 @@ func New(store *undo.Store, dirs presets.Dirs) *Restorer {
 func (r *Restorer) Last(list []*undo.Snapshot, o Options) (*Plan, error) {
 	var edited *Plan
 	undone := map[string]bool{}
-	for _, snap := range list {
+	for i, snap := range list {
 		if snap.Kind == undo.Undo {
 			undone[snap.Undoes] = true
 			continue
@@ -105,7 +121,7 @@ func (r *Restorer) Last(list []*undo.Snapshot, o Options) (*Plan, error) {
 			}
 		}
 		if plan.Recovers() {
-			return plan, nil
+			return plan, r.addRestOfDeletion(plan, list[i:])
 		}
 		if edited == nil && len(undone) == 0 && (len(plan.Steps) > 0 || !scoped && len(plan.Notes) > 0) {
 			edited = plan
@@ -115,6 +131,28 @@ func (r *Restorer) Last(list []*undo.Snapshot, o Options) (*Plan, error) {
 		}
 	}
 	return edited, nil
+}
+
+// addRestOfDeletion is for a snapshot, the first of list, that the timer took while files were going.
+// What had gone by then is in the one before.
+func (r *Restorer) addRestOfDeletion(plan *Plan, list []*undo.Snapshot) error {
+	for ; len(list) > 1 && list[0].MidDeletion && list[1].Kind != undo.Undo; list = list[1:] {
+		earlier, err := r.planAsTaken(list[1], plan.options)
+		if err != nil {
+			return err
+		}
+		planned := map[string]bool{}
+		for _, step := range plan.Steps {
+			planned[step.Path] = true
+		}
+		for _, step := range earlier.Steps {
+			if step.Now.Kind == tree.None && !planned[step.Path] {
+				plan.Steps = append(plan.Steps, step)
+			}
+		}
+		slices.SortFunc(plan.Steps, func(a, b Step) int { return strings.Compare(a.Path, b.Path) })
+	}
+	return nil
 }
 
 // Apply carries out a plan. It returns the snapshot of what it overwrote, if it overwrote anything.

@@ -108,6 +108,10 @@ func TestLaterWorkStays(t *testing.T) {
 		{name: "a reset after a checkout of files", setUp: "echo mine >a.txt", scope: scope.Scope{Reverts: here},
 			then:  "git checkout .; git reset --hard HEAD~1",
 			check: "git log --format=%s; cat a.txt src/c.txt", want: "one mine one"},
+		{name: "a new file after a checkout from another branch", scope: scope.Scope{Reverts: here, Source: true},
+			setUp: "git switch -qc side; mkdir d; echo s >d/s.txt; echo s >a.txt; git add -A; git commit -qm side; git switch -q main",
+			then:  "git checkout side -- .; echo n >n.txt; git add n.txt",
+			check: "cat a.txt; ls", want: "one a.txt b.txt n.txt src"},
 		{name: "another branch moved after reset", setUp: "git branch side", scope: resetHard,
 			then:  "git reset --hard HEAD~1; git branch -f side HEAD",
 			check: "git log --format=%s main; git log --format=%s side", want: "two one one"},
@@ -228,6 +232,32 @@ func TestLastLooksPastGitsOwnRemovals(t *testing.T) {
 	w.Sh("git mv b.txt moved.txt").Succeeds()
 	w.undo(nil, restore.Options{})
 	w.prints("cat a.txt; ls", "mine a.txt moved.txt src")
+}
+
+func TestLastAfterATimerInMidDeletion(t *testing.T) {
+	for _, rest := range []string{"rm -r src b.txt", "rm -rf * .git"} {
+		t.Run(rest, func(t *testing.T) {
+			w := newWorld(t, "echo u >src/u.txt")
+			before := undotest.State(w.World)
+			w.take(undo.Start, scope.Scope{})
+			// The folder's time keeps the deletion fresh, however slow the machine.
+			w.Sh("rm a.txt src/u.txt; touch -t 209901010000 src").Succeeds()
+			w.take(undo.Timer, scope.Scope{})
+			w.Sh(rest).Succeeds()
+			w.undo(nil, restore.Options{})
+			undotest.Equal(t, before, undotest.State(w.World))
+		})
+	}
+}
+
+func TestLastLeavesAnEarlierDeletionAlone(t *testing.T) {
+	w := newWorld(t, "")
+	w.take(undo.Start, scope.Scope{})
+	w.Sh("rm a.txt; touch -t 200101010000 .").Succeeds()
+	w.take(undo.Timer, scope.Scope{})
+	w.Sh("rm b.txt").Succeeds()
+	w.undo(nil, restore.Options{})
+	w.prints("ls", "b.txt src")
 }
 
 func TestWipeAfterSave(t *testing.T) {

@@ -46,6 +46,7 @@ type Scanner struct {
 
 	workers            chan struct{}
 	hurry, stopped     atomic.Bool
+	metDeletion        atomic.Bool
 	seen, files, bytes atomic.Int64
 	budget             budget
 	release            func()
@@ -76,6 +77,12 @@ func (s *Scanner) Close() { s.release() }
 
 // Progress returns how many files and bytes have been read. It may be called at any time.
 func (s *Scanner) Progress() (files, bytes int64) { return s.files.Load(), s.bytes.Load() }
+
+// justNow is how long a deletion can be between two files.
+const justNow = time.Second
+
+// MetDeletion reports whether some folder had lost names only just before it was read.
+func (s *Scanner) MetDeletion() bool { return s.metDeletion.Load() }
 
 // Folder stores the folder at path. old is its entry in the last snapshot, or
 // zero. The result is zero if the folder is gone.
@@ -112,6 +119,9 @@ func (s *Scanner) folder(dir nofollow.Dir, at place, e, old tree.Entry) tree.Ent
 	}
 
 	entries := s.entries(dir, &at, names, before)
+	if len(entries) < len(before) && time.Since(time.Unix(0, e.MTime)) < justNow {
+		s.metDeletion.Store(true)
+	}
 	if at.ignored && len(entries) == 0 && (!at.doomed || at.build) {
 		return tree.Entry{}
 	}

@@ -3,12 +3,12 @@ package survey
 import (
 	"bufio"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"guard/internal/statefile"
 )
 
 // The file is a header, then one record a folder: first the near ones, then an empty record, then the rest.
@@ -124,9 +124,8 @@ func (s *Survey) Save() error {
 		}
 	}
 	s.dirty = false
-	draft := fmt.Sprintf("%s.%d", s.path, os.Getpid())
-	if err := errors.Join(os.MkdirAll(filepath.Dir(draft), 0o700), os.WriteFile(draft, append(head, rest...), 0o600)); err != nil {
-		return errors.Join(err, os.Remove(draft))
+	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
+		return err
 	}
-	return os.Rename(draft, s.path)
+	return statefile.Write(s.path, append(head, rest...))
 }

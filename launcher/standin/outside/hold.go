@@ -9,6 +9,7 @@ import (
 	"guard/internal/held"
 	"guard/internal/hint"
 	"guard/internal/journal"
+	"guard/internal/statefile"
 	"guard/launcher/run"
 )
 
@@ -49,7 +50,7 @@ func Hold[T any](r *run.Run, kind held.Kind, entry journal.Entry, request T, fil
 					return err
 				}
 			}
-			return Store(filepath.Join(dir, requestFile), &Waiting[T]{Of(r), request})
+			return statefile.Store(filepath.Join(dir, requestFile), &Waiting[T]{Of(r), request})
 		})
 		if err != nil {
 			return err
@@ -64,7 +65,7 @@ func Hold[T any](r *run.Run, kind held.Kind, entry journal.Entry, request T, fil
 // Held reads back what Hold kept.
 func Held[T any](item held.Item) (Waiting[T], error) {
 	var waiting Waiting[T]
-	err := Load(filepath.Join(item.Dir, requestFile), &waiting)
+	err := statefile.Load(filepath.Join(item.Dir, requestFile), &waiting)
 	if err == nil && waiting.Host.Policy == nil {
 		err = fmt.Errorf("%s has lost its %s", item.Dir, requestFile)
 	}

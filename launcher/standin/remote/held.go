@@ -12,6 +12,7 @@ import (
 
 	"guard/internal/held"
 	"guard/internal/hint"
+	"guard/internal/statefile"
 	"guard/internal/wire"
 	"guard/launcher/standin/outside"
 )
@@ -159,7 +160,7 @@ func (h *Held) saveTips(ctx context.Context, stdout io.Writer) error {
 			report += fmt.Sprintf("Saved the remote's old %s, %s. To get it:\n  %s\n", hint.Line(u.Ref), tip, outside.CommandLine("git", "fetch", h.mirror.dir, name))
 		}
 	}
-	lock, err := outside.Lock(h.mirror.dir)
+	lock, err := statefile.Lock(h.mirror.dir)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 
 	"guard/internal/gitconfig"
 	"guard/internal/nofollow"
-	"guard/launcher/standin/outside"
+	"guard/internal/statefile"
 	"guard/presets"
 )
 
@@ -47,6 +47,7 @@ type ledger struct {
 // repository is a git folder with its ledger.
 type repository struct {
 	gitDir string
+	config gitconfig.Config
 	ledger
 }
 
@@ -76,14 +77,14 @@ func fileName(text string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-func (s *server) ledgerFile(gitDir string) string {
-	return filepath.Join(stateDir(s.host.Policy), fileName(gitDir)+".json")
+func ledgerFile(policy *presets.Policy, gitDir string) string {
+	return filepath.Join(stateDir(policy), fileName(gitDir)+".json")
 }
 
 // begin takes the first look of a run, and arranges for the last.
 func (s *server) begin() error {
 	policy := s.host.Policy
-	lock, err := outside.Lock(stateDir(policy))
+	lock, err := statefile.Lock(stateDir(policy))
 	if err != nil {
 		return err
 	}
@@ -111,34 +112,44 @@ func (s *server) begin() error {
 }
 
 func (s *server) firstLook(gitDir string) (repository, error) {
-	repo := repository{gitDir: gitDir}
-	if err := outside.Load(s.ledgerFile(gitDir), &repo.ledger); err != nil {
+	repo, dirty, err := look(s.host.Policy, gitDir)
+	if err != nil {
 		return repo, err
 	}
-	now, changed, err := readSettings(gitDir)
-	if err != nil {
-		return repo, nil //nolint:nilerr // git will say what is wrong with it
+	s.conceal(gitDir, repo.config)
+	if s.noteExposed(&repo.ledger) || dirty {
+		return repo, statefile.Store(ledgerFile(s.host.Policy, gitDir), &repo.ledger)
 	}
-	dirty := repo.Unread || !slices.Equal(now, repo.Seen)
-	if dirty && !repo.Unread {
-		bySandbox, err := writtenInside(s.host.Policy, gitDir, changed, len(repo.Seen)+len(repo.Own) > 0)
+	return repo, nil
+}
+
+// look adopts what the user has changed since the last one, and reports whether the ledger has changed.
+func look(policy *presets.Policy, gitDir string) (repo repository, dirty bool, err error) {
+	repo.gitDir = gitDir
+	if err := statefile.Load(ledgerFile(policy, gitDir), &repo.ledger); err != nil {
+		return repo, false, err
+	}
+	var changed time.Time
+	if repo.config, changed, err = readConfig(gitDir); err != nil {
+		return repo, false, nil //nolint:nilerr // git will say what is wrong with it
+	}
+	now := settingsOf(repo.config)
+	if dirty = repo.Unread || !slices.Equal(now, repo.Seen); dirty && !repo.Unread {
+		bySandbox, err := writtenInside(policy, gitDir, changed, len(repo.Seen)+len(repo.Own) > 0)
 		if err != nil {
-			return repo, err
+			return repo, false, err
 		} else if !bySandbox {
 			repo.adopt(now)
 		}
 	}
 	repo.Seen, repo.Unread = now, false
-	if s.noteExposed(&repo.ledger) || dirty {
-		return repo, outside.Store(s.ledgerFile(gitDir), &repo.ledger)
-	}
-	return repo, nil
+	return repo, dirty, nil
 }
 
 // end takes the last look. replaced says that the project's .git is not the one that the run began with.
 func (s *server) end(replaced bool) error {
 	policy := s.host.Policy
-	lock, err := outside.Lock(stateDir(policy))
+	lock, err := statefile.Lock(stateDir(policy))
 	if err != nil {
 		return err
 	}
@@ -167,10 +178,11 @@ func (s *server) end(replaced bool) error {
 
 func (s *server) lastLook(gitDir string) error {
 	var l ledger
-	if err := outside.Load(s.ledgerFile(gitDir), &l); err != nil {
+	if err := statefile.Load(ledgerFile(s.host.Policy, gitDir), &l); err != nil {
 		return err
 	}
-	switch now, _, err := readSettings(gitDir); {
+	config, _, err := readConfig(gitDir)
+	switch now := settingsOf(config); {
 	case err != nil:
 		l.Unread = true
 	case slices.Equal(now, l.Seen):
@@ -178,7 +190,7 @@ func (s *server) lastLook(gitDir string) error {
 	default:
 		l.Seen = now
 	}
-	return outside.Store(s.ledgerFile(gitDir), &l)
+	return statefile.Store(ledgerFile(s.host.Policy, gitDir), &l)
 }
 
 // dotGitStamp changes when a project's .git comes, goes or is pointed elsewhere.
@@ -192,10 +204,11 @@ func dotGitStamp(project string) [2]int64 {
 	return [2]int64{int64(stat.Ino), stat.Ctim.Nano()}
 }
 
-// readSettings returns the settings in a repository's config, and when the file last changed.
+const maxConfig = 8 << 20
+
+// readConfig returns a repository's config, and when the file last changed.
 // Includes are not followed: their text can change with no change here.
-func readSettings(gitDir string) ([]setting, time.Time, error) {
-	const maxSize = 8 << 20
+func readConfig(gitDir string) (gitconfig.Config, time.Time, error) {
 	dir, err := nofollow.Open(gitDir)
 	if err != nil {
 		return nil, time.Time{}, err
@@ -206,17 +219,20 @@ func readSettings(gitDir string) ([]setting, time.Time, error) {
 		return nil, time.Time{}, err
 	}
 	defer f.Close()
-	if f.Stat.Size > maxSize {
+	if f.Stat.Size > maxConfig {
 		return nil, time.Time{}, unix.EFBIG
 	}
 	data, readErr := io.ReadAll(f)
 	config, err := gitconfig.Parse(data)
-	var settings []setting
+	return config, time.Unix(f.Stat.Ctim.Unix()), errors.Join(readErr, err)
+}
+
+func settingsOf(config gitconfig.Config) (settings []setting) {
 	for _, e := range config {
 		if isSetting(e.Key) {
 			// As JSON will store it, so that the two compare equal.
 			settings = append(settings, setting{strings.ToValidUTF8(e.Key, "\ufffd"), strings.ToValidUTF8(e.Value, "\ufffd")})
 		}
 	}
-	return settings, time.Unix(f.Stat.Ctim.Unix()), errors.Join(readErr, err)
+	return settings
 }

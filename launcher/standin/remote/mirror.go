@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"guard/internal/hint"
+	"guard/internal/statefile"
 	"guard/internal/wire"
 	"guard/launcher/standin/githelper"
 	"guard/launcher/standin/outside"
@@ -86,7 +87,7 @@ func (c connection) mirror(ctx context.Context, format string) (mirror, error) {
 	if _, err := os.Stat(filepath.Join(dir, "objects/info")); err == nil { // git makes it last
 		return m, nil
 	}
-	lock, err := outside.Lock(dir)
+	lock, err := statefile.Lock(dir)
 	if err != nil {
 		return m, err
 	}
@@ -97,7 +98,7 @@ func (c connection) mirror(ctx context.Context, format string) (mirror, error) {
 
 // update fetches the remote's branches and tags, and any of the given refs that are neither.
 func (m mirror) update(ctx context.Context, refs ...string) error {
-	lock, err := outside.Lock(m.dir)
+	lock, err := statefile.Lock(m.dir)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"guard/internal/gitconfig"
+	"guard/internal/statefile"
 	"guard/internal/watch"
 	"guard/launcher/standin/githelper"
 	"guard/presets"
@@ -77,12 +78,13 @@ func (s *server) follow(ctx context.Context, routes []*route, writing *sync.Mute
 }
 
 func (s *server) reroute(r *route) {
-	now, _, _ := readSettings(r.gitDir) // a config that is gone has no remotes
+	config, _, _ := readConfig(r.gitDir) // a config that is gone has no remotes
+	now := settingsOf(config)
 	if slices.Equal(now, r.Seen) {
 		return
 	}
 	text := githelper.Routes(s.host.Policy.Self, s.needSupervisor(r.Own, now))
-	if os.WriteFile(r.file+".new", text, 0o600) == nil && os.Rename(r.file+".new", r.file) == nil {
+	if statefile.Write(r.file, text) == nil {
 		r.Seen = now
 	}
 }

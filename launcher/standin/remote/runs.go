@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"guard/launcher/standin/outside"
+	"guard/internal/statefile"
 	"guard/presets"
 )
 
@@ -51,7 +51,7 @@ func startOf(policy *presets.Policy, id string) event {
 }
 
 func logStart(policy *presets.Policy, e event) error {
-	lock, err := outside.Lock(stateDir(policy))
+	lock, err := statefile.Lock(stateDir(policy))
 	if err != nil {
 		return err
 	}
@@ -112,10 +112,7 @@ func shorten(path string) error {
 			return err
 		}
 	}
-	if err := os.WriteFile(path+".new", kept.Bytes(), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return statefile.Write(path, kept.Bytes())
 }
 
 func readLog(path string) ([]event, error) {

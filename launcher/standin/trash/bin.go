@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"guard/internal/hint"
+	"guard/internal/statefile"
 	"guard/launcher/standin/outside"
 )
 
@@ -49,7 +50,7 @@ func (b bin) prepare(host outside.Host) error {
 
 // take finds a free name for the file at path, and has move put it there.
 func (b bin) take(path string, move func(to string) error) error {
-	lock, err := outside.Lock(b.files)
+	lock, err := statefile.Lock(b.files)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"guard/internal/hint"
+	"guard/internal/statefile"
 	"guard/launcher/standin/outside"
 )
 
@@ -84,7 +85,7 @@ func (h history) lastHour(now time.Time) []time.Time {
 
 func (c call) checkRepeat(host outside.Host) error {
 	var h history
-	if err := outside.Load(c.historyFile(host), &h); err != nil {
+	if err := statefile.Load(c.historyFile(host), &h); err != nil {
 		return err
 	}
 	return h.repeats(c)
@@ -94,13 +95,13 @@ func (c call) checkRepeat(host outside.Host) error {
 // leave it uncounted, and taken back if the program does not start.
 func (c call) count(host outside.Host, start func() error) error {
 	file := c.historyFile(host)
-	lock, err := outside.Lock(filepath.Dir(file))
+	lock, err := statefile.Lock(filepath.Dir(file))
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
 	var before history
-	if err := outside.Load(file, &before); err != nil {
+	if err := statefile.Load(file, &before); err != nil {
 		return err
 	}
 	now := time.Now()
@@ -111,11 +112,11 @@ func (c call) count(host outside.Host, start func() error) error {
 	if c.Wrapper.NoDuplicates {
 		after.Digests = append(after.Digests, digest(c.argv()))
 	}
-	if err := outside.Store(file, &after); err != nil {
+	if err := statefile.Store(file, &after); err != nil {
 		return err
 	}
 	if err := start(); err != nil {
-		return errors.Join(fmt.Errorf("the wrapper %s did not start: %w", c.Wrapper.Name, err), outside.Store(file, &before))
+		return errors.Join(fmt.Errorf("the wrapper %s did not start: %w", c.Wrapper.Name, err), statefile.Store(file, &before))
 	}
 	return nil
 }
