@@ -87,12 +87,12 @@ func (a *claude) takeEnv(settings document) {
 }
 
 func (a *claude) shareFiles() {
-	a.share(presets.Read, "skills", "agents", "commands", "rules", "output-styles", "themes", "workflows", "hooks", "scripts",
+	a.share("skills", "agents", "commands", "rules", "output-styles", "themes", "workflows", "hooks", "scripts",
 		"keybindings.json", "plugins/cache", "plugins/marketplaces", "plugins/installed_plugins.json", "plugins/known_marketplaces.json")
 	entries, _ := os.ReadDir(a.user) // a new user has no folder
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) == ".md" { // CLAUDE.md, and what it imports
-			a.share(presets.Read, entry.Name())
+			a.share(entry.Name())
 		}
 	}
 	a.reads = append(a.reads, filepath.Join(a.user, "local")) // an older kind of installation

@@ -18,7 +18,7 @@ func (a *claude) shareHistory() {
 	// The link is to the whole of projects, of which the sandbox has only these: Claude Code will not
 	// save a long output, or write a memory unasked, through a link further down.
 	transcripts, memory := claudeHistory(a.policy, a.user)
-	a.links = append(a.links, link{"projects", filepath.Join(a.user, "projects"), presets.None})
+	a.links = append(a.links, link{"projects", filepath.Join(a.user, "projects"), true})
 	a.reads = append(a.reads, filepath.Join(a.user, "projects", slug(a.policy.Project))) // with the links on the way to it
 	a.history, a.sessions, a.memory = []string{transcripts}, transcripts, memory
 	if !presets.Within(memory, transcripts) {

@@ -73,7 +73,7 @@ func (a *claude) launch(r *run.Run, own *folder) error {
 	closeConnectors(r, "api.anthropic.com", []string{"/mcp", "/mcp_servers"},
 		[]string{"/v1/sessions", "/code/sessions", "/ccr-sessions", "/triggers", "/webhook-triggers"})
 	if len(a.args) > 0 && slices.Contains([]string{"mcp", "plugin", "plugins", "auth", "doctor", "update", "upgrade", "install",
-		"setup-token", "auto-mode", "import", "purge"}, a.args[0]) {
+		"setup-token", "auto-mode", "import", "purge"}, a.args[0]) && !hasFlag(a.args, "-p", "--print") { // which makes it a prompt
 		if !hasFlag(a.args, "auth", "doctor", "setup-token", "list", "get", "--help") {
 			a.warn("under guard, `claude %s` works on a copy of your settings. To change them, run it without guard.", a.args[0])
 		}

@@ -28,7 +28,7 @@ func (a *claude) logIn(r *run.Run, own *folder) error {
 			config.Keys[name] = a.setEnv[name]
 		}
 	}
-	inside, err := login.Start(r, config)
+	inside, err := login.StartClaude(r, config)
 	if err != nil {
 		return err
 	}
@@ -51,10 +51,7 @@ func (a *claude) logIn(r *run.Run, own *folder) error {
 			return err
 		}
 	}
-	if inside.Credentials == nil {
-		return own.remove(login.CredentialsFile)
-	}
-	return own.write(login.CredentialsFile, inside.Credentials)
+	return own.writeLogin(inside)
 }
 
 // onDescriptor hands a value over in a pipe, which the agent empties before it starts any command.

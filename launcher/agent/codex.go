@@ -2,7 +2,6 @@ package agent
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -26,13 +25,7 @@ func describeCodex(c *config) error {
 		mine = settings
 		c.readScripts([]any{settings["hooks"], peek(filepath.Join(c.user, "hooks.json"))})
 	}
-	provider := get[document](mine, "model_providers", get[string](mine, "model_provider"))
-	if api := cmp.Or(get[string](provider, "base_url"), get[string](mine, "openai_base_url"), c.env["OPENAI_BASE_URL"]); api != "" {
-		c.apis = []string{api}
-	} else {
-		c.apis = []string{"https://api.openai.com", "https://auth.openai.com", cmp.Or(get[string](mine, "chatgpt_base_url"), "https://chatgpt.com")}
-	}
-	c.carryKeys(c.apis[0], cmp.Or(get[string](provider, "env_key"), "OPENAI_API_KEY"), "CODEX_API_KEY")
+	logIn := findCodexAPI(c, mine)
 	c.addServers(get[document](settings, "mcp_servers"), "user", c.trusted(path))
 	c.addServers(get[document](peek(c.abs(".codex/config.toml")), "mcp_servers"), "project", false)
 	takeCodexSecrets(c, settings, c.trusted(path))
@@ -46,20 +39,17 @@ func describeCodex(c *config) error {
 	// A login shell would reset PATH, and the files that set it again are hidden.
 	merge(settings, document{"allow_login_shell": false, "features": document{"shell_snapshot": false}})
 	table(settings, "analytics")["enabled"] = false // the proxy would refuse it, and each run would end by saying so
+	settings["cli_auth_credentials_store"] = "file" // a keyring is out of reach
 	if !c.policy.Connectors {
 		table(settings, "features")["apps"] = false
 	}
 	installCodexHooks(c, settings)
 
 	c.files = []settingsFile{{"config.toml", settings, oneOf("model", "model_reasoning_effort", "personality", "service_tier", "notice", "projects", "tui.theme")}}
-	c.share(presets.Read, "AGENTS.md", "AGENTS.override.md", "prompts", "rules", "hooks.json", "hooks")
+	c.share("AGENTS.md", "AGENTS.override.md", "prompts", "rules", "hooks.json", "hooks")
 	c.shareEach("skills") // it unpacks its own beside the user's
-	auth := peek(filepath.Join(c.user, "auth.json"))
-	if auth["tokens"] != nil { // Codex renews these itself, and each renewal ends the last
-		c.share(presets.Write, "auth.json")
-	}
 	c.reads = append(c.reads, c.abs("~/.agents/skills"))
-	c.kept = []string{"auth.json", "sessions", "archived_sessions", "memories", "*.jsonl", "*.sqlite*", "installation_id", "models_cache.json", "version.json"}
+	c.kept = []string{"sessions", "archived_sessions", "memories", "*.jsonl", "*.sqlite*", "installation_id", "models_cache.json", "version.json"}
 	c.logins, c.sessions = []string{"https://auth.openai.com/oauth/authorize"}, filepath.Join(c.own, "sessions")
 	c.vars["CODEX_HOME"] = c.own
 	c.launch = func(r *run.Run, own *folder) error {
@@ -68,13 +58,10 @@ func describeCodex(c *config) error {
 		if r.Policy.BypassPermissions && !hasFlag(c.args, bypass, "--yolo", "-a", "--ask-for-approval", "-s", "--sandbox") {
 			flags = append(flags, bypass)
 		}
-		r.Argv = slices.Concat(r.Argv[:1], flags, c.args)
+		more, err := logIn(r, own)
+		r.Argv = slices.Concat(r.Argv[:1], flags, more, c.args)
 		closeConnectors(r, "chatgpt.com", []string{"/mcp", "/wham/apps"}, []string{"/tasks", "/conversation"})
-		if key := get[string](auth, "OPENAI_API_KEY"); key != "" && auth["tokens"] == nil {
-			auth["OPENAI_API_KEY"] = standIn(r, "Codex's stored key", key, c.apis[0])
-			return own.writeDocument("auth.json", auth)
-		}
-		return nil
+		return err
 	}
 	return nil
 }

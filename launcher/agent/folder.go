@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"guard/launcher/login"
 	"guard/launcher/run"
 	"guard/presets"
 )
@@ -140,7 +141,7 @@ func (f *folder) replace(name string, create func(draft string) error) error {
 
 func (f *folder) link(l link, policy *presets.Policy) error {
 	target := presets.Real(l.target)
-	if _, err := os.Lstat(target); err != nil || l.access != presets.None && !policy.Readable(target) {
+	if _, err := os.Lstat(target); err != nil || !l.ungranted && !policy.Readable(target) {
 		return nil //nolint:nilerr // the user has no such file
 	} else if now, _ := f.Readlink(l.name); now == target {
 		return nil
@@ -150,6 +151,13 @@ func (f *folder) link(l link, policy *presets.Policy) error {
 
 func (f *folder) write(name string, data []byte) error {
 	return f.replace(name, func(draft string) error { return f.WriteFile(draft, data, 0o600) })
+}
+
+func (f *folder) writeLogin(inside login.Inside) error {
+	if inside.Credentials == nil {
+		return f.remove(inside.File)
+	}
+	return f.write(inside.File, inside.Credentials)
 }
 
 func (f *folder) writeDocument(name string, doc document) error {

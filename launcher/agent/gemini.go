@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/launcher/login"
 	"guard/launcher/run"
 	"guard/presets"
 	"guard/presets/secret"
@@ -30,6 +31,7 @@ func describeGemini(c *config) error {
 			}
 		}
 	}
+	withGoogleLogin := false
 	switch auth := get[string](settings, "security", "auth", "selectedType"); {
 	case auth == "vertex-ai" || on(c.env["GOOGLE_GENAI_USE_VERTEXAI"]):
 		c.apis = vertexAPIs(c.env["GOOGLE_CLOUD_LOCATION"])
@@ -39,6 +41,7 @@ func describeGemini(c *config) error {
 	case auth == "gemini-api-key" || auth != "oauth-personal" && c.env["GEMINI_API_KEY"] != "":
 		c.apis = []string{cmp.Or(c.env["GOOGLE_GEMINI_BASE_URL"], "https://generativelanguage.googleapis.com")}
 	default:
+		withGoogleLogin = true
 		c.apis = []string{cmp.Or(c.env["CODE_ASSIST_ENDPOINT"], "https://cloudcode-pa.googleapis.com"), "https://oauth2.googleapis.com"}
 	}
 	c.carryKeys(c.apis[0], "GEMINI_API_KEY", "GOOGLE_API_KEY")
@@ -67,16 +70,24 @@ func describeGemini(c *config) error {
 		{"settings.json", settings, oneOf("model.name", "ui", "general.vimMode", "security.auth.selectedType")},
 		{"trustedFolders.json", trust, func(keys []string) bool { return strings.HasPrefix(keys[0], "/") }},
 	}
-	c.share(presets.Read, "GEMINI.md", "commands", "skills", "agents", "policies", "extensions", "hooks", "keybindings.json", "google_accounts.json")
-	c.share(presets.Write, "oauth_creds.json")
+	c.share("GEMINI.md", "commands", "skills", "agents", "policies", "extensions", "hooks", "keybindings.json", "google_accounts.json")
 	c.readAbove("GEMINI.md")
-	c.kept = []string{"oauth_creds.json", "google_accounts.json", "history", "projects.json", "state.json", "installation_id", "tmp/*"}
+	c.kept = []string{"google_accounts.json", "history", "projects.json", "state.json", "installation_id", "tmp/*"}
 	c.logins, c.sessions = []string{"https://accounts.google.com/o/oauth2/v2/auth"}, filepath.Join(c.own, "tmp")
-	c.launch = func(r *run.Run, _ *folder) error {
+	c.launch = func(r *run.Run, own *folder) error {
 		if r.Policy.BypassPermissions && !hasFlag(c.args, "--approval-mode", "--yolo", "-y") {
 			r.Argv = slices.Concat(r.Argv[:1], []string{"--approval-mode=yolo"}, c.args)
 		}
-		return nil
+		if !withGoogleLogin {
+			return nil
+		}
+		inside, err := login.StartGemini(r, login.Config{Dir: c.user, API: c.apis[0]})
+		if err != nil {
+			return err
+		} else if inside.API != "" {
+			r.Env["CODE_ASSIST_ENDPOINT"] = inside.API
+		}
+		return own.writeLogin(inside)
 	}
 	return nil
 }

@@ -17,14 +17,14 @@ import (
 // link is a name in the agent's config folder that leads to one of the user's files.
 type link struct {
 	name, target string
-	// access is what is granted with it.
-	access presets.Access
+	// ungranted is set if the sandbox gets only parts of the target.
+	ungranted bool
 }
 
 // share links each name that the user's folder has.
-func (c *config) share(access presets.Access, names ...string) {
+func (c *config) share(names ...string) {
 	for _, name := range names {
-		c.links = append(c.links, link{name, filepath.Join(c.user, name), access})
+		c.links = append(c.links, link{name, filepath.Join(c.user, name), false})
 	}
 }
 
@@ -33,7 +33,7 @@ func (c *config) shareEach(dir string) {
 	entries, _ := os.ReadDir(filepath.Join(c.user, dir)) // the user may have none
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), ".") {
-			c.share(presets.Read, dir+"/"+entry.Name())
+			c.share(dir + "/" + entry.Name())
 		}
 	}
 }
@@ -71,11 +71,8 @@ func (c *config) grantFiles() {
 		c.policy.GrantOwn(c.logs, presets.Write, from)
 	}
 	for _, l := range c.links {
-		switch l.access {
-		case presets.Read:
+		if !l.ungranted {
 			c.grantRead(l.target, 1)
-		case presets.Write:
-			c.policy.Grant(l.target, presets.Write, from)
 		}
 	}
 	for _, dir := range c.history {

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -18,31 +18,27 @@ import (
 )
 
 const (
-	tokenPath = "/v1/oauth/token"
-	maxBody   = 64 << 10
+	maxBody = 64 << 10
 	// exchangeTimeout is the longest that a renewal delays the end of a run.
 	exchangeTimeout = 30 * time.Second
-	// earlyBy is how long before its expiry Claude Code renews a token.
+	// earlyBy is how long before its expiry an agent renews a token.
 	earlyBy = 5 * time.Minute
 )
 
 // tokenEndpoint answers the requests that make, renew or end a login.
 func (k *keeper) tokenEndpoint(req *http.Request, next sender) (*http.Response, error) {
-	if !strings.HasPrefix(req.URL.Path, tokenPath) || req.Method != http.MethodPost {
+	if !strings.HasPrefix(req.URL.Path+"/", k.tokenPath+"/") && !strings.HasSuffix(req.URL.Path, "/revoke") || req.Method != http.MethodPost {
 		return next(req)
 	}
-	var asked object
-	if req.Body != nil {
-		_ = json.NewDecoder(io.LimitReader(req.Body, maxBody)).Decode(&asked) // it then has no grant_type
-	}
+	asked := readBody(req)
 	var grant func(*http.Request, sender, object, object) (*http.Response, error)
 	switch kind := asked.text("grant_type"); {
-	case req.URL.Path == tokenPath && kind == "refresh_token":
+	case req.URL.Path == k.tokenPath && kind == "refresh_token":
 		grant = k.renew
-	case req.URL.Path == tokenPath && kind == "authorization_code" && asked["expires_in"] == nil:
+	case req.URL.Path == k.tokenPath && kind == "authorization_code" && asked["expires_in"] == nil:
 		grant = k.logIn
 	default:
-		return nil, &presets.Refusal{Rule: "login.change", Reason: "a run can make or renew the login, but not end it or make other tokens", Next: askTheUser}
+		return nil, &presets.Refusal{Rule: "login.change", Reason: "a run can make or renew the login, but not end it or make other tokens", Next: k.askTheUser()}
 	}
 
 	k.mu.Lock()
@@ -51,7 +47,7 @@ func (k *keeper) tokenEndpoint(req *http.Request, next sender) (*http.Response, 
 		return nil, err
 	}
 	// A refresh token works once, so only one program at a time may use it.
-	unlock, err := lock(req.Context(), filepath.Join(k.dir, ".oauth_refresh.lock"), presets.Real(k.dir)+".lock")
+	unlock, err := lock(req.Context(), k.renewalLocks(k.dir)...)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +56,44 @@ func (k *keeper) tokenEndpoint(req *http.Request, next sender) (*http.Response, 
 	if err != nil {
 		return nil, err
 	}
-	return grant(req, next, asked, stored.login())
+	return grant(req, next, asked, k.unpack(stored))
+}
+
+const formType = "application/x-www-form-urlencoded"
+
+func isForm(req *http.Request) bool {
+	return strings.HasPrefix(req.Header.Get("Content-Type"), formType)
+}
+
+// readBody returns the fields of a form or a JSON object. One that is malformed has no grant_type.
+func readBody(req *http.Request) object {
+	asked := object{}
+	if req.Body == nil {
+		return asked
+	}
+	data, _ := io.ReadAll(io.LimitReader(req.Body, maxBody))
+	if !isForm(req) {
+		_ = json.Unmarshal(data, &asked)
+		return asked
+	}
+	form, _ := url.ParseQuery(string(data))
+	for name := range form {
+		set(asked, name, form.Get(name))
+	}
+	return asked
+}
+
+// writeBody puts fields in the form that a request had, and returns its type too.
+func writeBody(req *http.Request, asked object) (body []byte, kind string, err error) {
+	if !isForm(req) {
+		body, err = json.Marshal(asked)
+		return body, "application/json", err
+	}
+	form := url.Values{}
+	for name := range asked {
+		form.Set(name, asked.text(name))
+	}
+	return []byte(form.Encode()), formType, nil
 }
 
 func (k *keeper) renew(req *http.Request, next sender, asked, login object) (*http.Response, error) {
@@ -72,10 +105,10 @@ func (k *keeper) renew(req *http.Request, next sender, asked, login object) (*ht
 	if renewed && time.Until(time.UnixMilli(get[int64](login, expiryKey))) > earlyBy {
 		return k.grant(req, login, object{})
 	}
-	asked = asked.only("grant_type", "client_id", "scope")
+	asked = asked.only("grant_type", "client_id", "client_secret", "scope")
 	set(asked, "refresh_token", token)
 	if scopes := strings.Fields(asked.text("scope")); len(scopes) > 0 { // the sandbox must not narrow the user's login
-		for _, scope := range get[[]string](login, "scopes") {
+		for _, scope := range get[[]string](login, scopesKey) {
 			if !slices.Contains(scopes, scope) {
 				scopes = append(scopes, scope)
 			}
@@ -96,15 +129,13 @@ func (k *keeper) logIn(req *http.Request, next sender, asked, old object) (*http
 	if issued == nil {
 		return failure, err
 	}
-	account := get[object](issued, "account").text("uuid")
-	if k.loggedIn && (account == "" || account != k.account) {
-		return nil, &presets.Refusal{Rule: "login.foreign", Reason: "it logs in to another account than the one in use", Next: askTheUser}
-	} else if !slices.Contains(strings.Fields(issued.text("scope")), "user:inference") {
-		return nil, &presets.Refusal{Rule: "login.new-key", Reason: "a Console login would put a real API key into the sandbox", Next: askTheUser}
+	login, err := k.identify(issued)
+	if err != nil {
+		return nil, err
+	} else if account := login.text(accountKey); k.loggedIn && (account == "" || account != k.account) {
+		return nil, &presets.Refusal{Rule: "login.foreign", Reason: "it logs in to another account than the one in use", Next: k.askTheUser()}
 	}
-	login := update(object{}, issued)
-	set(login, "accountUuid", account)
-	set(login, "organizationUuid", get[object](issued, "organization").text("uuid"))
+	update(login, issued)
 	k.keep(login, old.text(refreshKey))
 	return k.grant(req, login, issued)
 }
@@ -112,7 +143,7 @@ func (k *keeper) logIn(req *http.Request, next sender, asked, old object) (*http
 // exchange returns the tokens that the server issued, or else its answer or an error.
 // It outlives the request: once the server has acted, its answer is the only copy of the login.
 func exchange(req *http.Request, next sender, asked object, secrets ...string) (issued object, failure *http.Response, err error) {
-	body, err := json.Marshal(asked)
+	body, kind, err := writeBody(req, asked)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -123,7 +154,7 @@ func exchange(req *http.Request, next sender, asked object, secrets ...string) (
 		return nil, nil, err
 	}
 	out.Header = req.Header.Clone()
-	out.Header.Set("Content-Type", "application/json")
+	out.Header.Set("Content-Type", kind)
 	for _, name := range []string{"Accept-Encoding", "Content-Encoding", "Range", "Expect"} {
 		out.Header.Del(name)
 	}
@@ -143,11 +174,13 @@ func exchange(req *http.Request, next sender, asked object, secrets ...string) (
 	return issued, nil, nil
 }
 
-// update changes a stored login as Claude Code would.
+// update changes a stored login as the agent would.
 func update(login, issued object) object {
 	set(login, accessKey, issued.text("access_token"))
-	if token := issued.text("refresh_token"); token != "" {
-		set(login, refreshKey, token)
+	for from, to := range map[string]string{"refresh_token": refreshKey, "id_token": idKey} {
+		if token := issued.text(from); token != "" {
+			set(login, to, token)
+		}
 	}
 	for from, to := range map[string]string{"expires_in": expiryKey, "refresh_token_expires_in": "refreshTokenExpiresAt"} {
 		if seconds := get[float64](issued, from); seconds > 0 {
@@ -155,7 +188,7 @@ func update(login, issued object) object {
 		}
 	}
 	if scopes := strings.Fields(issued.text("scope")); len(scopes) > 0 {
-		set(login, "scopes", scopes)
+		set(login, scopesKey, scopes)
 	}
 	return login
 }
@@ -166,8 +199,11 @@ func (k *keeper) grant(req *http.Request, login, issued object) (*http.Response,
 	set(body, "token_type", "Bearer")
 	set(body, "access_token", k.standIn(accessKey, login.text(accessKey)))
 	set(body, "refresh_token", k.standIn(refreshKey, login.text(refreshKey)))
-	set(body, "expires_in", (get[int64](login, expiryKey)-time.Now().UnixMilli())/1000)
-	set(body, "scope", strings.Join(get[[]string](login, "scopes"), " "))
+	if token := login.text(idKey); token != "" {
+		set(body, "id_token", k.standIn(idKey, token))
+	}
+	set(body, "expires_in", max(0, get[int64](login, expiryKey)-time.Now().UnixMilli())/1000)
+	set(body, "scope", strings.Join(get[[]string](login, scopesKey), " "))
 	return answer(req, http.StatusOK, body)
 }
 

@@ -19,15 +19,14 @@ import (
 )
 
 const (
-	accessPrefix  = "sk-ant-oat01-"
-	refreshPrefix = "sk-ant-ort01-"
 	// rereadAfter spares the keychain a call for each request of a burst.
 	rereadAfter = 2 * time.Second
 	saveTimeout = 10 * time.Second
 )
 
-// keeper holds a subscription's login for one run. The store is the truth, since other runs and plain `claude` renew it too.
+// keeper holds a subscription's login for one run. The store is the truth, since other runs and the plain agent renew it too.
 type keeper struct {
+	*service
 	store    Store
 	dir      string
 	swapping bool
@@ -47,43 +46,56 @@ type keeper struct {
 
 // standIn names a placeholder after its token. So any run can tell from one whether the login has been renewed since.
 func (k *keeper) standIn(key, token string) string {
-	switch {
-	case !k.swapping || token == "":
+	if !k.swapping || token == "" {
 		return token
-	case key == accessKey:
-		return accessPrefix + swap.Placeholder(token)
 	}
-	return refreshPrefix + swap.Placeholder(token)
+	return k.prefix(key, token) + swap.Placeholder(token)
 }
 
-func (k *keeper) read() (credentials, error) {
-	var stored credentials
+// standIns puts a placeholder in place of each token of a login.
+func (k *keeper) standIns(login object) object {
+	for key := range login {
+		if strings.HasSuffix(key, "Token") {
+			set(login, key, k.standIn(key, login.text(key)))
+		}
+	}
+	return login
+}
+
+// isStandIn tells the placeholder of a login, by its prefix, from that of a key.
+func isStandIn(token string) bool {
+	at := len(token) - len(swap.Placeholder(""))
+	return at > 0 && swap.IsPlaceholder(token[at:])
+}
+
+func (k *keeper) read() (object, error) {
+	var stored object
 	data, err := k.store.Read()
 	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	} else if len(data) > 0 && json.Unmarshal(data, &stored) != nil {
 		return nil, errors.New("the stored credentials are not a JSON object")
 	} else if stored == nil {
-		stored = credentials{}
+		stored = object{}
 	}
-	if k.unsaved != nil && stored.login().text(refreshKey) == k.replaced {
-		set(object(stored), loginKey, k.unsaved)
+	if k.unsaved != nil && k.unpack(stored).text(refreshKey) == k.replaced {
+		k.pack(stored, k.unsaved)
 	} else {
 		k.unsaved = nil
 	}
-	k.remember(stored.login())
+	k.remember(k.unpack(stored))
 	return stored, nil
 }
 
 func (k *keeper) remember(login object) {
-	for _, key := range []string{accessKey, refreshKey} {
+	for _, key := range []string{accessKey, refreshKey, idKey} {
 		if token := login.text(key); token != k.latest.text(key) {
-			k.conceal("your Claude Code login", token)
+			k.conceal("your "+k.name+" login", token)
 		}
 	}
 	k.latest, k.readAt = login, time.Now()
-	k.loggedIn = k.loggedIn || login.text(accessKey) != ""
-	k.account = cmp.Or(login.text("accountUuid"), k.account)
+	k.loggedIn = k.loggedIn || login.text(accessKey)+login.text(refreshKey) != ""
+	k.account = cmp.Or(login.text(accountKey), k.account)
 }
 
 // keep makes login the stored one, in place of that with the refresh token old. Failing that, this run goes on with it.
@@ -101,7 +113,7 @@ func (k *keeper) save() error {
 	ctx, cancel := context.WithTimeout(context.Background(), saveTimeout)
 	defer cancel()
 	// A lock that was left behind must not cost the user the only copy of the new tokens.
-	if unlock, err := lock(ctx, filepath.Join(k.dir, ".storage-write.lock")); err == nil {
+	if unlock, err := lock(ctx, filepath.Join(k.dir, k.writeLock)); err == nil {
 		defer unlock()
 	}
 	stored, err := k.read()
@@ -124,7 +136,7 @@ func (k *keeper) finish() error {
 	defer k.mu.Unlock()
 	if k.unsaved != nil {
 		if err := k.save(); err != nil {
-			k.warn("could not store your renewed Claude Code login, so `claude` may ask you to log in: %v", err)
+			k.warn("could not store your renewed %s login, so `%s` may ask you to log in: %v", k.name, k.program, err)
 		}
 	}
 	return nil
@@ -133,7 +145,7 @@ func (k *keeper) finish() error {
 // authorize puts the newest access token in place of any of its placeholders.
 func (k *keeper) authorize(req *http.Request, next sender) (*http.Response, error) {
 	placeholder := strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer ")
-	if rest, ok := strings.CutPrefix(placeholder, accessPrefix); !ok || !swap.IsPlaceholder(rest) {
+	if !isStandIn(placeholder) {
 		return next(req)
 	}
 	return swap.Send(req, next, placeholder, func() (string, error) {
@@ -148,6 +160,6 @@ func (k *keeper) authorize(req *http.Request, next sender) (*http.Response, erro
 		} else if err != nil {
 			return "", fmt.Errorf("cannot read your login: %w", err)
 		}
-		return "", &presets.Refusal{Rule: "login.none", Reason: "the user has logged out of Claude Code", Next: "Run /login."}
+		return "", &presets.Refusal{Rule: "login.none", Reason: "the user has logged out of " + k.name, Next: "Log in again."}
 	})
 }

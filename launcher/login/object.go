@@ -1,8 +1,10 @@
 package login
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"slices"
+	"strings"
 )
 
 // object is a JSON object whose unknown fields survive a change.
@@ -30,16 +32,36 @@ func (o object) only(keys ...string) object {
 	return kept
 }
 
-// credentials is all that Claude Code stores, of which the subscription's login is one field.
-type credentials object
+// copy sets a field to one of another object, if that has it.
+func (o object) copy(key string, from object, name string) {
+	if from[name] != nil {
+		o[key] = from[name]
+	}
+}
 
-// The names in credentials.
+// The fields of a login. They are Claude Code's, and the other agents' are translated.
 const (
-	loginKey   = "claudeAiOauth"
 	accessKey  = "accessToken"
 	refreshKey = "refreshToken"
+	idKey      = "idToken"
 	expiryKey  = "expiresAt"
+	scopesKey  = "scopes"
+	accountKey = "accountUuid"
 )
 
-// login returns a copy, or nil.
-func (c credentials) login() object { return get[object](object(c), loginKey) }
+// claims returns what a JSON web token says, or nil for another kind of token.
+func claims(token string) (said object) {
+	if parts := strings.Split(token, "."); len(parts) == 3 {
+		data, _ := base64.RawURLEncoding.DecodeString(parts[1]) // then it is no JSON either
+		_ = json.Unmarshal(data, &said)
+	}
+	return said
+}
+
+// unsigned returns a JSON web token up to its signature. Agents read the claims, which prove nothing without it.
+func unsigned(key, token string) string {
+	if key == refreshKey || claims(token) == nil {
+		return "login-"
+	}
+	return token[:strings.LastIndexByte(token, '.')+1]
+}

@@ -12,7 +12,7 @@ import (
 	"guard/presets"
 )
 
-// Store is where plain `claude` keeps its credentials.
+// Store is where the plain agent keeps its credentials.
 type Store interface {
 	// Read returns fs.ErrNotExist if there are none.
 	Read() ([]byte, error)
@@ -26,7 +26,7 @@ func (f fileStore) Read() ([]byte, error) { return os.ReadFile(string(f)) }
 
 func (f fileStore) Write(data []byte) error {
 	path := presets.Real(string(f))
-	draft, err := os.CreateTemp(filepath.Dir(path), CredentialsFile+".guard-")
+	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".guard-")
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func take(ctx context.Context, path string) error {
 		}
 		select {
 		case <-ctx.Done():
-			return fmt.Errorf("another Claude Code holds %s", path)
+			return fmt.Errorf("another program holds %s", path)
 		case <-time.After(retryEvery):
 		}
 	}

@@ -34,10 +34,10 @@ const oldLogin = `{"claudeAiOauth": {"accessToken": "access-0", "refreshToken": 
 
 // renewWith asks for a renewal as a client that has already hung up, and returns what the server was sent.
 func renewWith(t *testing.T, store Store) (k *keeper, sent string, err error) {
-	k = &keeper{store: store, dir: filepath.Join(t.TempDir(), "claude"), swapping: true, conceal: func(_, _ string) {}, warn: t.Errorf}
+	k = &keeper{service: claude(), store: store, dir: filepath.Join(t.TempDir(), "claude"), swapping: true, conceal: func(_, _ string) {}, warn: t.Errorf}
 	ctx, hangUp := context.WithCancel(t.Context())
 	hangUp()
-	req := httptest.NewRequestWithContext(ctx, http.MethodPost, "https://platform.claude.com"+tokenPath,
+	req := httptest.NewRequestWithContext(ctx, http.MethodPost, "https://platform.claude.com"+k.tokenPath,
 		strings.NewReader(`{"grant_type": "refresh_token", "refresh_token": "someone-elses", "scope": "a", "expires_in": 1}`))
 	resp, err := k.tokenEndpoint(req, func(out *http.Request) (*http.Response, error) {
 		body, _ := io.ReadAll(out.Body)
@@ -69,7 +69,7 @@ func TestAStoreThatFails(t *testing.T) {
 	full := &memoryStore{data: oldLogin, full: true}
 	k, _, err := renewWith(t, full)
 	guardtest.Check(t, err)
-	if stored, _ := k.read(); stored.login().text(accessKey) != "access-1" {
+	if stored, _ := k.read(); k.unpack(stored).text(accessKey) != "access-1" {
 		t.Errorf("the run went on with %s", stored[loginKey])
 	}
 	full.full = false

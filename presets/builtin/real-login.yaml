@@ -1,4 +1,4 @@
 presets:
   real-login:
-    description: Gives Claude Code its real key or tokens in place of placeholders. Its commands can then read them too.
+    description: Gives the agent its real stored login, and Claude Code its key, in place of placeholders. Its commands can then read them too.
     swap-login: false

@@ -1,6 +1,7 @@
 package scripted
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 
@@ -25,11 +26,20 @@ func Gemini(w *guardtest.World, calls ...Call) *API {
 }
 
 func (a *API) serveGemini(w http.ResponseWriter, body []byte) {
-	var request struct{ Contents, Tools []any }
-	_ = json.Unmarshal(body, &request) // an odd request gets a last word
+	type generation struct{ Contents, Tools []any }
+	var outer struct {
+		generation
+		Request *generation // Code Assist wraps the request and the response
+	}
+	_ = json.Unmarshal(body, &outer) // an odd request gets a last word
+	request := cmp.Or(outer.Request, &outer.generation)
 	part := object{"text": Done}
 	if call, _ := a.next(len(request.Tools) > 0, after(request.Contents, "role", "model")); call != nil {
 		part = object{"functionCall": object{"name": call.Tool, "args": call.Input}}
 	}
-	stream(w, object{"candidates": []any{object{"content": object{"role": "model", "parts": []any{part}}, "finishReason": "STOP"}}})
+	response := object{"candidates": []any{object{"content": object{"role": "model", "parts": []any{part}}, "finishReason": "STOP"}}}
+	if outer.Request != nil {
+		response = object{"response": response}
+	}
+	stream(w, response)
 }

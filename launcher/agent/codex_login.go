@@ -1,0 +1,52 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+
+	"guard/launcher/login"
+	"guard/launcher/run"
+)
+
+// findCodexAPI notes the API in the user's settings. It returns the step that gives the sandbox
+// placeholders for the stored login, with the flags that Codex then needs.
+func findCodexAPI(c *config, settings document) func(*run.Run, *folder) ([]string, error) {
+	const loginServer = "https://auth.openai.com"
+	name := get[string](settings, "model_provider")
+	provider := get[document](settings, "model_providers", name)
+	key := cmp.Or(get[string](provider, "env_key"), "OPENAI_API_KEY")
+	custom := cmp.Or(get[string](provider, "base_url"), get[string](settings, "openai_base_url"), c.env["OPENAI_BASE_URL"])
+	account := cmp.Or(get[string](settings, "chatgpt_base_url"), "https://chatgpt.com")
+	// A provider with a key of its own is not sent the stored login.
+	usesLogin := provider == nil || get[bool](provider, "requires_openai_auth")
+	stored := peek(filepath.Join(c.user, "auth.json"))
+	if c.apis = []string{custom}; custom == "" {
+		c.apis = []string{"https://api.openai.com", loginServer, account}
+	} else if usesLogin && stored["tokens"] != nil {
+		c.apis = append(c.apis, loginServer, account)
+	}
+	c.carryKeys(c.apis[0], key, "CODEX_API_KEY")
+
+	return func(r *run.Run, own *folder) (flags []string, err error) {
+		if !usesLogin || custom != "" && len(stored) == 0 {
+			return nil, own.remove("auth.json")
+		}
+		inside, err := login.StartCodex(r, login.Config{
+			Dir: c.user, API: cmp.Or(custom, account), Others: []string{c.apis[0], account}, Helper: c.env[key]+c.env["CODEX_API_KEY"] != "",
+		})
+		if err != nil {
+			return nil, err
+		}
+		// By a flag, since the address is this run's, and the settings are those of all the project's runs.
+		if setting := "chatgpt_base_url"; inside.API != "" {
+			if provider["base_url"] != nil {
+				setting = "model_providers." + name + ".base_url"
+			} else if custom != "" {
+				setting = "openai_base_url"
+			}
+			flags = []string{"-c", fmt.Sprintf("%s=%q", setting, inside.API)}
+		}
+		return flags, own.writeLogin(inside)
+	}
+}

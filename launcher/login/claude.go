@@ -1,0 +1,139 @@
+package login
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/launcher/proxy/swap"
+	"guard/launcher/run"
+	"guard/presets"
+)
+
+// CredentialsFile is where Claude Code keeps a subscription's login, in its config folder.
+const CredentialsFile = ".credentials.json"
+
+const accessPrefix = "sk-ant-oat01-"
+
+// customHeaders holds lines of "Name: value" that go with each request to the API.
+const customHeaders = "ANTHROPIC_CUSTOM_HEADERS"
+
+// loginKey is the subscription's field in all that Claude Code stores.
+const loginKey = "claudeAiOauth"
+
+func claude() *service {
+	s := &service{
+		name: "Claude Code", program: "claude", file: CredentialsFile,
+		tokenPath: "/v1/oauth/token", tokenHosts: []string{"platform.claude.com", "console.anthropic.com"},
+		renewalLocks: func(dir string) []string {
+			return []string{filepath.Join(dir, ".oauth_refresh.lock"), presets.Real(dir) + ".lock"}
+		},
+		writeLock: ".storage-write.lock",
+		unpack:    func(stored object) object { return get[object](stored, loginKey) },
+		pack:      func(stored, login object) { set(stored, loginKey, login) },
+		prefix: func(key, _ string) string {
+			if key == accessKey {
+				return accessPrefix
+			}
+			return "sk-ant-ort01-"
+		},
+	}
+	s.identify = func(issued object) (object, error) {
+		if !slices.Contains(strings.Fields(issued.text("scope")), "user:inference") {
+			return nil, &presets.Refusal{Rule: "login.new-key", Reason: "a Console login would put a real API key into the sandbox", Next: s.askTheUser()}
+		}
+		login := object{}
+		set(login, accountKey, get[object](issued, "account").text("uuid"))
+		set(login, "organizationUuid", get[object](issued, "organization").text("uuid"))
+		return login, nil
+	}
+	return s
+}
+
+// anthropicHosts take an account's credentials.
+func anthropicHosts() []string {
+	return []string{"api.anthropic.com", "platform.claude.com", "console.anthropic.com", "mcp-proxy.anthropic.com"}
+}
+
+// StartClaude keeps Claude Code's keys and subscription outside.
+func StartClaude(r *run.Run, c Config) (Inside, error) {
+	k, inside, err := claude().start(r, c, openStore(r.UserEnv, c.Dir), func(stored, login object) object {
+		shown := serverLogins(stored, r.Web, r.Policy)
+		if login.text(accessKey) != "" {
+			set(shown, loginKey, login)
+		}
+		return shown
+	})
+	if inside.Keys = maps.Clone(c.Keys); err != nil || !k.swapping {
+		return inside, err
+	}
+	hosts := []string{hostOf(c.API)}
+	for _, other := range c.Others {
+		hosts = append(hosts, hostOf(other))
+	}
+	for name, value := range c.Keys {
+		inside.Keys[name] = hide(r.Web, name, value, hosts)
+	}
+	r.Web.Intercept(k.authorize, anthropicHosts()...)
+	if !c.Helper {
+		r.Web.Intercept(refuseForeign, anthropicHosts()...)
+	}
+	return inside, nil
+}
+
+func hide(web run.Web, name, value string, hosts []string) string {
+	if name != customHeaders {
+		return web.Secret("$"+name, strings.TrimSpace(value), hosts...)
+	}
+	lines := strings.Split(value, "\n")
+	for i, line := range lines {
+		if header, text, ok := strings.Cut(line, ":"); ok && swap.IsCredential(header) {
+			lines[i] = header + ": " + web.Secret("$"+name, strings.TrimSpace(text), hosts...)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// serverLogins returns the sandbox's copy of the logins to MCP servers. Each has a placeholder
+// for the access token alone: a renewal inside would end the user's.
+func serverLogins(stored object, web run.Web, policy *presets.Policy) object {
+	inside := object{}
+	servers := object{}
+	all := get[map[string]object](stored, "mcpOAuth")
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		server := all[name]
+		u, err := url.Parse(server.text("serverUrl"))
+		if err != nil || u.Scheme != "https" || server.text(accessKey) == "" || !policy.MaySend(u.Hostname(), presets.PortOf(u)) {
+			continue
+		}
+		kept := server.only("serverName", "serverUrl", "expiresAt", "scope", "clientId", "discoveryState")
+		set(kept, accessKey, web.Secret("the login of the MCP server "+name, server.text(accessKey), hostOf(u.String())))
+		set(servers, name, kept)
+	}
+	if len(servers) > 0 {
+		set(inside, "mcpOAuth", servers)
+	}
+	return inside
+}
+
+// refuseForeign lets only placeholders through, so that nothing can be uploaded to someone else's account.
+func refuseForeign(req *http.Request, next sender) (*http.Response, error) {
+	req.Header.Del("Cookie")
+	for _, value := range slices.Concat(req.Header["Authorization"], req.Header["X-Api-Key"]) {
+		token := strings.TrimPrefix(strings.TrimPrefix(value, "Bearer "), accessPrefix)
+		if token != "" && !swap.IsPlaceholder(token) {
+			return nil, &presets.Refusal{
+				Rule: "login.foreign", Reason: "it has a credential other than this run's, and could upload to another account",
+				Next: "If the project needs a key of its own, ask the user to list its variable under `secrets` in their presets, for " + req.URL.Hostname() + ".",
+			}
+		}
+	}
+	if strings.Contains(strings.ToLower(path.Clean(req.URL.Path)), "api_key") && req.Method == http.MethodPost {
+		return nil, &presets.Refusal{Rule: "login.new-key", Reason: "it would put a real API key into the sandbox", Next: claude().askTheUser()}
+	}
+	return next(req)
+}
