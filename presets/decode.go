@@ -68,6 +68,10 @@ func syntaxError(file string, data []byte, err error) error {
 		indent := line[:len(line)-len(text)]
 		if i+1 >= at.Line && strings.TrimSpace(text) != "" && strings.Trim(indent, " ") != "" {
 			return Pos{file, i + 1}.Errorf("this line is indented with a tab or a no-break space; YAML needs plain spaces")
+		} else if strings.HasPrefix(text, "```") {
+			return Pos{file, i + 1}.Errorf("this line is a Markdown code fence; take it out")
+		} else if key, value, _ := strings.Cut(text, ":"); strings.HasPrefix(value, "\u00a0") && !strings.Contains(key, "#") {
+			return Pos{file, i + 1}.Errorf("a no-break space follows the colon; YAML needs a plain space")
 		}
 	}
 	return at.Errorf("%s", message)
@@ -88,6 +92,9 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, key string) error {
 		}
 		return nil
 	}
+	if err := pasted(n); err != nil && key != "description" && key != "reason" {
+		return d.at(n).Errorf("%s: %w", key, err)
+	}
 	if v.Kind() == reflect.Pointer {
 		v.Set(reflect.New(v.Type().Elem()))
 		v = v.Elem()
@@ -104,6 +111,18 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, key string) error {
 		if err := check.validate(); err != nil {
 			return d.at(n).Errorf("%w", err)
 		}
+	}
+	return nil
+}
+
+// pasted finds what a word processor or a web page leaves in a value. It would name another path or command, unnoticed.
+func pasted(n *yaml.Node) error {
+	switch {
+	case n.Kind != yaml.ScalarNode || n.Style != 0:
+	case strings.TrimLeft(n.Value, "“”‘’„") != n.Value:
+		return fmt.Errorf(`%s is in typographic quotes; YAML needs " or '`, n.Value)
+	case strings.Trim(n.Value, "\u00a0\u200b") != n.Value || strings.Contains(n.Value, ":\u00a0"):
+		return fmt.Errorf("%+q holds a no-break or invisible space; retype it, or quote it if it is meant", n.Value)
 	}
 	return nil
 }

@@ -22,6 +22,8 @@ const maxTries = 500
 
 type document struct {
 	bom, text, newline string
+	// onlyCR is set for a file whose lines end in CR alone. text then has LF instead.
+	onlyCR bool
 }
 
 func newDocument(text string) *document {
@@ -29,11 +31,18 @@ func newDocument(text string) *document {
 	d.bom = text[:len(text)-len(d.text)]
 	if strings.Contains(text, "\r\n") {
 		d.newline = "\r\n"
+	} else if d.onlyCR = !strings.Contains(text, "\n") && strings.Contains(text, "\r"); d.onlyCR {
+		d.text = strings.ReplaceAll(d.text, "\r", "\n")
 	}
 	return d
 }
 
-func (d *document) String() string { return d.bom + d.text }
+func (d *document) String() string {
+	if d.onlyCR {
+		return d.bom + strings.ReplaceAll(d.text, "\n", "\r")
+	}
+	return d.bom + d.text
+}
 
 // quote writes text as a YAML string that is safe in any place.
 func quote(text string) string {

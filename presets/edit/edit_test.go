@@ -48,6 +48,7 @@ func TestAddOnlyInserts(t *testing.T) {
 	} {
 		for form, save := range map[string]func(string) string{
 			"clean":   strings.Clone,
+			"old mac": func(s string) string { return strings.ReplaceAll("# top\n"+s, "\n", "\r") },
 			"windows": func(s string) string { return "\ufeff# top\r\n" + strings.ReplaceAll(s, "\n", "\r\n") },
 		} {
 			if got, err := Add("f", []byte(save(c.before)), allow("p", "~/new")); err != nil || string(got) != save(c.after) {
