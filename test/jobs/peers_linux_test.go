@@ -8,10 +8,10 @@ var peers = []way{
 		settings := w.Write("~/.srt-settings.json", `{
 			"network": {"allowedDomains": ["`+publicHost+`", "`+privateHost+`"], "deniedDomains": []},
 			"filesystem": {"allowWrite": [".", "/tmp"], "denyWrite": [], "denyRead": []}}`)
+		w.Env["CLAUDE_CODE_TMPDIR"] = "/tmp" // or TMPDIR names a folder that only Claude Code makes
 		return []string{guardtest.Tool(w.T, "srt"), "--settings", settings, "--"}
 	}},
 	{name: "codex sandbox", peer: true, prefix: func(w *guardtest.World, _ job) []string {
-		w.Write("~/.codex/config.toml", "sandbox_mode = \"workspace-write\"\n[sandbox_workspace_write]\nnetwork_access = true\n")
-		return []string{guardtest.Tool(w.T, "codex"), "sandbox", "--"}
+		return []string{guardtest.Tool(w.T, "codex"), "sandbox", "-c", "sandbox_mode=workspace-write", "-c", "sandbox_workspace_write.network_access=true", "--"}
 	}},
 }
