@@ -179,8 +179,15 @@ func holdsPrograms(dir, program string) bool {
 }
 
 func (r *resolver) finishInstallation(l *layout, dir string) {
-	for _, name := range l.hide {
-		if r.linker.look(dir + "/" + name).exists {
+	for _, pattern := range l.hide {
+		names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
+		for _, name := range names {
+			r.limit(followed{path: dir + "/" + name}, None, fromPath)
+		}
+	}
+	for _, name := range l.settings {
+		data, _ := readFile(dir + "/" + name) // most are not there
+		if text := strings.ToLower(string(data)); slices.ContainsFunc([]string{"@", "/t/", "auth", "token", "password"}, func(sign string) bool { return strings.Contains(text, sign) }) {
 			r.limit(followed{path: dir + "/" + name}, None, fromPath)
 		}
 	}

@@ -28,9 +28,10 @@ type layout struct {
 	name  string   // how the folder's path ends, if that tells
 	marks []string // what it must hold
 	// cloned is set where the installation is a git clone, and yet no project.
-	cloned bool
-	hide   []string // credentials, and the user's own data
-	needs  []string // from the folder, or from home
+	cloned   bool
+	hide     []string // patterns for credentials, and for the user's own data
+	settings []string // hidden only if they may hold a login
+	needs    []string // from the folder, or from home
 	// interpreter is a link to a program of another installation.
 	interpreter string
 }
@@ -57,11 +58,15 @@ var layouts = [...]layout{
 	{name: "/yarn/global"},
 	{name: "/lib/node_modules"},
 	{marks: []string{"pyvenv.cfg", "pipx_metadata.json"}, hide: []string{"pipx_metadata.json"}, needs: []string{"../../shared"}, interpreter: "bin/python"},
-	{marks: []string{"pyvenv.cfg"}, hide: []string{"pip.conf"}, interpreter: "bin/python"},
+	{marks: []string{"pyvenv.cfg"}, settings: []string{"pip.conf"}, interpreter: "bin/python"},
 
 	// Languages, wherever they were unpacked.
-	{marks: []string{"conda-meta"}, hide: []string{".condarc", "condarc", "condarc.d", ".mambarc", "conda-meta/state", "pkgs", "conda-bld", "etc/npmrc", "pip.conf"}},
-	{marks: []string{"include/node"}, hide: []string{"etc"}},
+	{
+		marks: []string{"conda-meta"}, settings: []string{".condarc", "condarc", ".mambarc", "etc/npmrc", "pip.conf"},
+		hide: []string{"pkgs", "conda-bld", "condarc.d", "conda-meta/state", "envs/*/conda-meta/state", "envs/*/.condarc",
+			"etc/conda/activate.d/env_vars.sh", "envs/*/etc/conda/activate.d/env_vars.sh"},
+	},
+	{marks: []string{"include/node"}, settings: []string{"etc/npmrc"}},
 	{marks: []string{"VERSION", "pkg/tool"}},                                   // Go
 	{marks: []string{"release", "lib/modules"}},                                // Java
 	{marks: []string{"bin/m2.conf"}},                                           // Maven

@@ -15,7 +15,7 @@ func layOut(w *guardtest.World, entries ...string) {
 	for _, entry := range entries {
 		name, target, isLink := strings.Cut(entry, " -> ")
 		if !isLink {
-			w.Write("~/"+name, "#!/bin/sh\n")
+			w.Write("~/"+name, "#!/bin/sh\n# password\n")
 			continue
 		}
 		guardtest.Check(w.T, os.MkdirAll(filepath.Dir(w.Path("~/"+name)), 0o755))
@@ -38,7 +38,7 @@ func TestToolsOnPath(t *testing.T) {
 		{name: "rustup", path: ".cargo/bin", open: ".cargo/bin/cargo .rustup/toolchains/x/bin/cargo", closed: ".cargo/credentials.toml .cargo/credentials .cargo/git/db/x"},
 		{name: "asdf", path: ".asdf/shims", has: []string{".asdf/.git/HEAD"}, open: ".asdf/shims/node .asdf/installs/node/bin/node .asdf/plugins/node/bin/list .tool-versions"},
 		{name: "gems", path: ".local/share/gem/ruby/3/bin", open: ".local/share/gem/ruby/3/bin/rake .local/share/gem/ruby/3/gems/rake/a.rb", closed: ".local/share/gem/credentials .gem/credentials"},
-		{name: "conda", path: "miniforge3/condabin", open: "miniforge3/condabin/conda miniforge3/conda-meta/history miniforge3/lib/a.so", closed: "miniforge3/.condarc miniforge3/pkgs/urls.txt"},
+		{name: "conda", path: "miniforge3/condabin", open: "miniforge3/condabin/conda miniforge3/conda-meta/history miniforge3/lib/a.so", closed: "miniforge3/.condarc miniforge3/pkgs/urls.txt miniforge3/envs/other/conda-meta/state"},
 		{
 			name: "links to pipx and uv", path: ".local/bin",
 			has: []string{

@@ -5,11 +5,13 @@ import (
 	"encoding/binary"
 	"encoding/pem"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"guard/launcher/toolchain/scrub"
 	"guard/presets"
 )
 
@@ -21,6 +23,7 @@ func (s *setup) setUpJava() {
 	if s.UserEnv["JAVA_HOME"] == "" && s.find("java") == "" {
 		return
 	}
+	s.coverMavensOwnSettings()
 	store, proxy := s.Dir+"/truststore.jks", s.Web.Addr()
 	port := strconv.Itoa(int(proxy.Port()))
 	options := []string{
@@ -46,6 +49,29 @@ func (s *setup) setUpJava() {
 	}
 	s.Go(func() error { return s.writeTrustStore(store, false) })
 	s.later(time.Second, func(func() bool) { _ = s.writeTrustStore(store, true) }) // the first one stays
+}
+
+// coverMavensOwnSettings hides the settings in Maven's installation if the user has put a login there, and offers a copy.
+func (s *setup) coverMavensOwnSettings() {
+	program := s.find("mvn")
+	if program == "" {
+		return
+	}
+	path := filepath.Join(presets.Real(program), "../../conf/settings.xml")
+	text, _ := s.read(path)
+	var live strings.Builder // as shipped, it has logins in its comments
+	for text != "" {
+		before, rest, _ := strings.Cut(text, "<!--")
+		live.WriteString(before)
+		_, text, _ = strings.Cut(rest, "-->")
+	}
+	if !slices.ContainsFunc([]string{"password", "passphrase", "token", "httpheaders", "@"}, func(word string) bool { return strings.Contains(strings.ToLower(live.String()), word) }) {
+		return
+	}
+	const name = javaHome + "/maven.xml"
+	s.copyFile(settings{sources: []string{path}, format: scrub.Maven, copy: name})
+	s.Policy.Limit(path, presets.None, from)
+	s.Env["MAVEN_ARGS"] = strings.TrimSpace(s.Env["MAVEN_ARGS"] + " -gs " + s.inCache(name))
 }
 
 func (s *setup) writeTrustStore(path string, whole bool) error {

@@ -56,8 +56,9 @@ func Start(r *run.Run) error {
 	s.linkDownloads()
 	s.setUpNode()
 	s.setUpJava()
-	if s.Box.Host().PrivateTemp { // the cache is another mount, and uv would warn that it cannot link from it
-		s.setDefault("UV_LINK_MODE", "copy")
+	s.setUpUV()
+	if path := s.Env["PATH"]; path != "" { // for what go, cargo and uv install inside
+		s.Env["PATH"] = path + ":" + s.inCache("bin")
 	}
 	if err := errors.Join(s.keepCache(), place(r.Policy.Dirs, s.copies)); err != nil {
 		return hint.Errorf("Free some space, or remove "+hint.Word(r.Policy.Dirs.ProjectCache)+", which holds only caches.", "cannot give tools their settings: %w", err)

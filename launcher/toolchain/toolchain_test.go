@@ -32,14 +32,17 @@ func TestTokensStayOutside(t *testing.T) {
 			".cargo/credentials.toml": "[registries.m]\ntoken = '" + token + "'\n",
 			".config/pip/pip.conf":    "[global]\nindex-url = " + url,
 			".config/go/env":          "GOPROXY=" + url,
-			".netrc":                  "machine m.example login me password " + token,
+			"maven/conf/settings.xml": "<settings><servers><server><password>" + token + "</password></server></servers></settings>",
+			"maven/bin/mvn":           "#!/bin/sh", "maven/bin/java": "#!/bin/sh", "maven/bin/m2.conf": "",
+			".netrc": "machine m.example login me password " + token,
 		} {
 			w.Write("~/"+name, text)
 		}
 		for _, name := range []string{"GOPROXY", "PIP_INDEX_URL", "npm_config_registry", "UV_INDEX", "CARGO_REGISTRY_TOKEN", "BUNDLE_M__EXAMPLE", "NODE_AUTH_TOKEN"} {
 			w.Env[name] = url
 		}
-		const look = `env; git config --list; cd; cat .npmrc .yarnrc .gitconfig more .cargo/* .config/*/* .netrc; grep -r . "${XDG_CACHE_HOME:-.cache}"; true`
+		w.Env["PATH"] = w.Path("~/maven/bin:") + w.Env["PATH"]
+		const look = `env; git config --list; cd; cat .npmrc .yarnrc .gitconfig more .cargo/* .config/*/* .netrc maven/conf/*; grep -r . "${XDG_CACHE_HOME:-.cache}"; true`
 		w.Sh(look).Says(token)
 		if r := w.Confined(look).Says("save-exact=true", "alias.st=status", "url.https://m.example/.insteadof", "GOPROXY=https://me:guard-placeholder"); strings.Contains(r.Stdout, token) {
 			t.Errorf("the token got in: %s", r)

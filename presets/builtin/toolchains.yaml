@@ -9,14 +9,16 @@ presets:
     set-env:
       XDG_CONFIG_HOME: $GUARD_CACHE/config
       npm_config_cache: $GUARD_CACHE/npm
-      GOPATH: $GUARD_CACHE/go
+      GOPATH: $GUARD_CACHE
       GOCACHE: $GUARD_CACHE/go-build
       CARGO_HOME: $GUARD_CACHE/cargo
+      CARGO_INSTALL_ROOT: $GUARD_CACHE
       YARN_GLOBAL_FOLDER: $GUARD_CACHE/yarn-global
       BUN_INSTALL_CACHE_DIR: $GUARD_CACHE/bun
       PUPPETEER_CACHE_DIR: $GUARD_CACHE/puppeteer
       PLAYWRIGHT_BROWSERS_PATH: $GUARD_CACHE/ms-playwright
       UV_TOOL_DIR: $GUARD_CACHE/uv-tools
+      UV_TOOL_BIN_DIR: $GUARD_CACHE/bin
       CONDA_PKGS_DIRS: $GUARD_CACHE/conda/pkgs
       CONDA_ENVS_PATH: $GUARD_CACHE/conda/envs
       CONDA_REGISTER_ENVS: "false"

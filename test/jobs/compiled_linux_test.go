@@ -6,7 +6,11 @@ const (
 	goMain = `printf 'package main\nimport "corp.example/greet"\nfunc main() { println(greet.Word) }\n' >main.go` + "\n"
 	crate  = `mkdir src; echo 'fn main() { println!("{}", greet::WORD) }' >src/main.rs; echo target >.gitignore
 		printf '[package]\nname = "app"\nedition = "2021"\n[dependencies]\ngreet = { version = "1", registry = "corp" }\n' >Cargo.toml` + "\n"
-	cMain = `printf '#include <stdio.h>\nint main(void) { puts("hello"); }\n' >main.c` + "\n"
+	cMain      = `printf '#include <stdio.h>\nint main(void) { puts("hello"); }\n' >main.c` + "\n"
+	mavenBuild = `mkdir -p src/main/java; echo 'class A {}' >src/main/java/A.java
+		echo '<project><modelVersion>4.0.0</modelVersion><groupId>app</groupId><artifactId>app</artifactId><version>1</version></project>' >pom.xml
+		plugin=org.apache.maven.plugins:maven-compiler-plugin:$(ls /usr/share/maven-repo/org/apache/maven/plugins/maven-compiler-plugin | head -1)
+		mvn -q -B -Dmaven.compiler.source=11 -Dmaven.compiler.target=11 $plugin:compile; test -f target/classes/A.class`
 )
 
 func TestCompiled(t *testing.T) {
@@ -38,11 +42,10 @@ func TestCompiled(t *testing.T) {
 				END
 				java Get.java | grep hello`,
 		},
+		{name: "Maven from SDKMAN, with a private mirror", slow: true, tools: []tool{java, sdkmanMaven}, work: mavenBuild},
 		{
-			name: "Maven from SDKMAN, with a private mirror", slow: true, tools: []tool{java, sdkmanMaven}, work: `mkdir -p src/main/java; echo 'class A {}' >src/main/java/A.java
-				echo '<project><modelVersion>4.0.0</modelVersion><groupId>app</groupId><artifactId>app</artifactId><version>1</version></project>' >pom.xml
-				plugin=org.apache.maven.plugins:maven-compiler-plugin:$(ls /usr/share/maven-repo/org/apache/maven/plugins/maven-compiler-plugin | head -1)
-				mvn -q -B -Dmaven.compiler.source=11 -Dmaven.compiler.target=11 $plugin:compile; test -f target/classes/A.class`,
+			name: "Maven, with a login in its own folder", slow: true, tools: []tool{java, sdkmanMaven}, work: mavenBuild,
+			before: "mv ~/.m2/settings.xml ~/.sdkman/candidates/maven/current/conf",
 		},
 		{
 			name: "Bundler, with a private source", slow: true, tools: []tool{system("bundle")}, work: "bundle install; bundle exec ruby -e 'require \"greet\"; puts WORD' | grep hello",

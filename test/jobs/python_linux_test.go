@@ -14,6 +14,7 @@ func TestPython(t *testing.T) {
 		{name: "uv", tools: []tool{uv}, work: pyproject + "uv add greet; uv run greet; uv python pin $(python3 -V | cut -c8-)", after: "uv run --offline greet"},
 		{name: "uv, adding to what was installed outside", tools: []tool{uv}, before: "uv venv", work: "uv pip install greet; .venv/bin/greet"},
 		{name: "uvx", tools: []tool{uv}, work: "uvx greet | grep hello"},
+		{name: "uv tool install", tools: []tool{uv}, work: "uv tool install greet; greet | grep hello"},
 		{name: "a tool from uv", tools: []tool{uv}, before: "uv tool install greet", work: "greet | grep hello"},
 		{name: "a tool from pipx", slow: true, tools: []tool{pipConf, uv, system("pipx")}, before: "pipx install greet", work: "greet | grep hello"},
 		{name: "a tool from pip --user", slow: true, tools: []tool{pipConf, uv}, before: "python3 -m pip install --user --break-system-packages greet", work: "greet | grep hello"},
