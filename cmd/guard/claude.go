@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"guard/launcher/setup"
+	"guard/presets"
 )
 
 func init() {
@@ -26,8 +27,17 @@ func claudeCommand(flags *flag.FlagSet, args []string) error {
 		return err
 	}
 	program, found := setup.FindClaude(environment())
-	if found && (runDir() != "" || setup.Manages(args, dir)) {
+	if found && (runDir() != "" || setup.Manages(args, dir) && !tamperable(program, dir)) {
 		return syscall.Exec(program, append([]string{program}, args...), os.Environ())
 	}
 	return runCommand(flags, append([]string{"--", program}, args...))
+}
+
+// tamperable reports whether a run here could have changed the program, as when PATH leads into the project.
+func tamperable(program, dir string) bool {
+	policy, err := presets.Resolve(presets.Request{Dir: dir, Env: environment(), Command: "claude", Judging: true})
+	if err != nil {
+		return true // and the run reports why
+	}
+	return !policy.Within(policy.Dirs.Home, policy.Project) && policy.Tamperable(program, true) // no run starts in home
 }

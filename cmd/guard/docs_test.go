@@ -78,7 +78,9 @@ func TestHeadlessPage(t *testing.T) {
 func TestFunctionWithClaudeCode(t *testing.T) {
 	w, api := installed(t)
 	w.Guard("setup", "--yes", "--hook").Succeeds()
-	bash := func(line string) guardtest.Result { return w.Wait(w.Command("bash", "-lc", `PATH=$0; `+line, w.Env["PATH"])) }
+	bash := func(line string) guardtest.Result {
+		return w.Wait(w.Command("bash", "-lc", `PATH=$0; `+line, w.Env["PATH"]))
+	}
 
 	server := w.Write("server", "#!/bin/sh\necho \"guard=$IN_GUARD\" >> "+w.Path("started")+"\n")
 	bash("claude mcp add --scope user probe -- " + server + " -p 1").Succeeds()

@@ -16,7 +16,7 @@ import (
 
 // covered are cage's usual grants that guard has no need of. Each stands for all below it; one that ends in * is a prefix.
 var covered = [...]struct{ why, paths string }{
-	{"the sandbox has its own temp folder and devices", "/tmp /private/tmp /var/tmp /var/folders /private/var/folders /dev $TMPDIR"},
+	{"the sandbox has its own temp folder and devices", "/tmp /private/tmp /var/folders /private/var/folders /dev $TMPDIR"},
 	{"the agent gets a config folder for each project", "~/.claude ~/.claude.* ~/.config/claude ~/.local/state/claude ~/.local/share/claude " +
 		"~/.codex ~/.gemini $CLAUDE_CONFIG_DIR $CODEX_HOME"},
 	{"each project gets its own caches", "~/.cache $XDG_CACHE_HOME ~/Library/Caches ~/Library/Logs ~/.npm ~/.pnpm-store ~/.yarn ~/go ~/.cargo " +
@@ -55,7 +55,7 @@ func (p *Plan) importCage(library *presets.Library) (changes []edit.Change) {
 		p.Notes = append(p.Notes, fmt.Sprintf("cage's presets were not imported: %v", err))
 		return nil
 	}
-	p.receipt.Imported = true
+	p.importInto = library.Path
 	const description = "Imported from cage."
 	left, names := map[string][]string{}, map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(cage.Presets)) {

@@ -57,10 +57,14 @@ func (r *receipt) note(step Step, backup string, removing bool) {
 		delete(r.Denied, step.Path)
 		return
 	}
-	if earlier := r.Files[step.Path]; earlier.Sum == sum(step.Old) {
-		backup = earlier.Backup
+	switch earlier, again := r.Files[step.Path]; {
+	case !again || step.Old == nil:
+		r.Files[step.Path] = written{sum(step.New), backup}
+	case earlier.Sum == sum(step.Old):
+		r.Files[step.Path] = written{sum(step.New), earlier.Backup}
+	default: // the user's changes and guard's are mixed, so no backup is the file without guard's
+		r.Files[step.Path] = written{}
 	}
-	r.Files[step.Path] = written{sum(step.New), backup}
 }
 
 // original returns what a file was before setup, if it is still as setup left it.

@@ -47,6 +47,8 @@ type Plan struct {
 	opts     Options
 	receipt  *receipt
 	removing bool
+	// importInto is the presets file, if its step brings cage's presets over.
+	importInto string
 	// backups is this plan's folder of them, once there is one.
 	backups string
 }
@@ -137,6 +139,7 @@ func (p *Plan) Apply(step Step) (backup string, err error) {
 	if err := userfile.Replace(step.Path, step.Old, step.New); err != nil {
 		return "", err
 	}
+	p.receipt.Imported = p.receipt.Imported || step.Path == p.importInto
 	p.receipt.note(step, backup, p.removing)
 	return backup, p.receipt.save(p.Dirs)
 }

@@ -163,15 +163,19 @@ func (p *proposer) place(library *presets.Library) error {
 	switch p.Preset = req.Preset; {
 	case req.Empty() && unknown != nil:
 		return unknown
-	case req.Empty():
-		p.Shown = append(p.Shown, Grant{What: "use the preset " + req.Preset, Note: library.Describe(req.Preset)})
 	case req.Preset == "":
 		p.Preset = ownPreset(library, where, req.Project)
-	case req.Command != "" || req.Project != "":
-	case unknown != nil:
+	case unknown != nil && where.Command+where.Project == "":
 		where.Command = "claude"
-	default: // turning it on would grant all else that it holds
+	case unknown != nil:
+	case where.Command+where.Project == "": // turning it on would grant all else that it holds
 		return nil
+	default:
+		risk, err := PresetRisk(p.policy, p.env, req.Preset)
+		if err != nil {
+			return err
+		}
+		p.Shown = append(p.Shown, Grant{What: "use the preset " + req.Preset, Risk: risk, Note: library.Describe(req.Preset)})
 	}
 	if !slices.ContainsFunc(library.Uses(p.Preset), func(a presets.AutoPreset) bool { return same(a, where) }) {
 		p.On = []presets.AutoPreset{where}

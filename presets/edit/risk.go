@@ -1,7 +1,9 @@
 package edit
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -55,6 +57,50 @@ var (
 	startFolders = [...]string{".config/autostart", ".config/systemd", ".config/fish", ".config/git", ".gitconfig", ".bash_login",
 		".bash_aliases", ".oh-my-zsh", ".vimrc", ".vim", ".config/nvim", ".tmux.conf"}
 )
+
+// PresetRisk judges all that a preset would add to a policy.
+func PresetRisk(policy *presets.Policy, env presets.Env, name string) (string, error) {
+	req := presets.Request{Dir: policy.Project, Env: env, Command: policy.Command, Presets: []string{name}, Judging: true}
+	if _, err := os.Stat(policy.ConfigFile); err == nil {
+		req.Config = policy.ConfigFile
+	}
+	with, err := presets.Resolve(req)
+	if err != nil {
+		return "", err
+	}
+	var risks []string
+	note := func(from, what, risk string) {
+		if risk != "" && !slices.Contains(policy.Presets, from) && slices.Contains(with.Presets, from) {
+			risks = append(risks, "that grants "+what+": "+risk)
+		}
+	}
+	for _, rule := range with.Paths {
+		if !rule.Limit {
+			note(rule.From, policy.Dirs.Short(rule.Path), PathRisk(policy, env, rule.Path, rule.Access))
+		}
+	}
+	for _, socket := range with.Sockets {
+		note(socket.From, policy.Dirs.Short(socket.Value), SocketRisk(env, socket.Value))
+	}
+	for _, port := range with.Ports {
+		note(port.From, fmt.Sprint("port ", port.Value), PortRisk(port.Value))
+	}
+	for _, host := range with.Hosts {
+		note(host.From, host.Value, HostRisk(host.Value))
+	}
+	for _, rule := range with.Env {
+		if !rule.Harmless {
+			note(rule.From, "$"+rule.Pattern, EnvRisk(env, rule.Pattern))
+		}
+	}
+	if with.Network == presets.NetworkOpen && policy.Network != presets.NetworkOpen {
+		note(name, "an open network", "anything can be sent anywhere")
+	}
+	if with.Keychain && !policy.Keychain {
+		note(name, "the keychain", "it holds your passwords")
+	}
+	return cmp.Or(risks...), nil
+}
 
 // OwnFile reports whether a path lies among guard's own files, which no grant opens for writing.
 func OwnFile(policy *presets.Policy, name string) bool {
