@@ -13,7 +13,7 @@ import (
 	"guard/launcher/run"
 )
 
-// serverAddress returns the URL of an MCP server with a placeholder for each key in it. The proxy puts a key
+// serverAddress returns the URL of an MCP server or an API with a placeholder for each key in it. The proxy puts a key
 // back only where it stood, since a server may store or publish what it finds elsewhere.
 func (c *config) serverAddress(r *run.Run, text string) string {
 	if !slices.ContainsFunc(c.servers, func(s Server) bool { return s.Trusted && s.URL == c.expand(text) }) && strings.Contains(text, "${") {

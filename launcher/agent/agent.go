@@ -147,7 +147,9 @@ func Start(r *run.Run) error {
 	maps.Copy(r.Env, c.vars)
 	c.carrySecrets(r)
 	for _, file := range c.files {
-		c.withhold(r, file.doc, place{})
+		if !file.whole {
+			c.withhold(r, file.doc, place{})
+		}
 	}
 	c.nameOtherServers()
 	own, err := c.prepare(r)

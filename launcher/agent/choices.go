@@ -16,6 +16,8 @@ type settingsFile struct {
 	// chosen reports whether a value that the agent saved, at this path of keys, lasts to the next
 	// run. It is asked about single values only, never lists, and must admit nothing that is run.
 	chosen func(keys []string) bool
+	// whole is set if a preset lets in the secret that the file holds.
+	whole bool
 }
 
 // oneOf admits the given keys, written with dots, and those below them.
@@ -39,7 +41,7 @@ func (c *config) writeSettings(own *folder) error {
 	_ = json.Unmarshal(data, &last)
 	now := record{1, map[string]string{}}
 	for _, file := range c.files {
-		path := func(keys []string) string { return fmt.Sprintf("%s%q", file.name, keys) }
+		path := func(keys []string) string { return file.name + "\n" + strings.Join(keys, "\n") }
 		file.eachChoice(file.doc, nil, func(keys []string, value any) { now.Values[path(keys)] = fmt.Sprint(value) })
 		saved, _ := load(own.OpenFile, file.name) // a damaged copy has no choices
 		file.eachChoice(saved, nil, func(keys []string, value any) {

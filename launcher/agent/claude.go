@@ -55,7 +55,7 @@ func describeClaude(c *config) (err error) {
 	a.findIDE()
 	// `guard setup --hook` may have put one there, and this run has its own.
 	dropOwnHooks(get[document](a.settings, "hooks"))
-	c.files = append(c.files, settingsFile{"settings.json", a.settings, oneOf("model", "effortLevel", "modelSettings", "theme",
+	c.files = append(c.files, settingsFile{name: "settings.json", doc: a.settings, chosen: oneOf("model", "effortLevel", "modelSettings", "theme",
 		"alwaysThinkingEnabled", "fastMode", "outputStyle", "language", "editorMode", "verbose", "tui", "viewMode",
 		"autoCompactEnabled", "spinnerTipsEnabled", "promptSuggestionEnabled", "skipDangerousModePermissionPrompt")})
 	c.kept = append(c.kept, "history.jsonl", "plans", "tasks", "todos", "file-history", "paste-cache", "image-cache", "plugins/data")
@@ -79,7 +79,7 @@ func (a *claude) takeEnv(settings document) {
 	for name, value := range variables(env) {
 		if slices.Contains(claudeLogins(), name) {
 			delete(env, name)
-		} else if isSecret(name, value) {
+		} else if isSecret(name, value) && !strings.HasSuffix(name, "_BASE_URL") { // withhold gives that placeholders
 			a.secrets = append(a.secrets, carried{owner: "your settings", name: name, variable: name, value: value})
 			delete(env, name)
 		}
@@ -158,7 +158,7 @@ func (a *claude) findIDE() {
 		}) {
 			a.servers = append(a.servers, Server{Name: "ide", Scope: "user", URL: "ws://127.0.0.1:" + port, Trusted: true})
 			delete(lock, "pid") // the sandbox cannot see the editor's process, and would take the file for stale
-			a.files = append(a.files, settingsFile{name: "ide/" + entry.Name(), doc: lock})
+			a.files = append(a.files, settingsFile{name: "ide/" + entry.Name(), doc: lock, whole: true})
 			a.vars["CLAUDE_CODE_IDE_SKIP_VALID_CHECK"] = "true"
 			a.vars["CLAUDE_CODE_IDE_SKIP_AUTO_INSTALL"] = "true"
 		}

@@ -39,7 +39,7 @@ func (a *claude) readState() error {
 			table(a.state, "projects", dir)["hasTrustDialogAccepted"] = true
 		}
 	}
-	a.files = append(a.files, settingsFile{".claude.json", a.state, func(keys []string) bool {
+	a.files = append(a.files, settingsFile{name: ".claude.json", doc: a.state, chosen: func(keys []string) bool {
 		return len(keys) == 1 && !secret.IsName(keys[0]) || len(keys) == 3 && keys[0] == "projects" || isHarmlessTable(keys[0])
 	}})
 	a.findPluginServers()

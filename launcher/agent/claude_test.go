@@ -156,6 +156,10 @@ func TestInstalledHookDoesNotJudgeTwice(t *testing.T) {
 	api.Script(scripted.Bash("env git push"))
 	guarded(w)
 	w.Sh(journal).Says("2")
+
+	api.Script(scripted.Bash("env git push"))
+	w.Guard("run", "claude", "purge", "-p", "--permission-mode", "bypassPermissions").Succeeds() // a prompt, and no subcommand
+	api.Result(0, "git.push")
 }
 
 func TestUsersSetUpComesAlong(t *testing.T) {

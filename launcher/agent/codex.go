@@ -45,7 +45,8 @@ func describeCodex(c *config) error {
 	}
 	installCodexHooks(c, settings)
 
-	c.files = []settingsFile{{"config.toml", settings, oneOf("model", "model_reasoning_effort", "personality", "service_tier", "notice", "projects", "tui.theme")}}
+	c.files = []settingsFile{{name: "config.toml", doc: settings,
+		chosen: oneOf("model", "model_reasoning_effort", "personality", "service_tier", "notice", "projects", "tui.theme")}}
 	c.share("AGENTS.md", "AGENTS.override.md", "prompts", "rules", "hooks.json", "hooks")
 	c.shareEach("skills") // it unpacks its own beside the user's
 	c.reads = append(c.reads, c.abs("~/.agents/skills"))

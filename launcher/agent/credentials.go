@@ -82,9 +82,10 @@ func namesSecret(name, value string) bool {
 
 // isLiteral is false for a switch, a flag, a path, a pattern, a placeholder, and a variable or its name.
 func isLiteral(value string) bool {
-	isVariable := strings.Contains(value, "_") && value == strings.ToUpper(value) && !isOpaque(value)
-	return !isSwitch(value) && !isVariable && !strings.ContainsAny(value[:1], "$-/~.*<{") && !strings.HasSuffix(value, ":*") && !swap.IsPlaceholder(value)
+	return !isSwitch(value) && !isVariable(value) && !strings.ContainsAny(value[:1], "$-/~.*<{") && !strings.HasSuffix(value, ":*") && !swap.IsPlaceholder(value)
 }
+
+func isVariable(word string) bool { return strings.Contains(word, "_") && word == variableName(word) }
 
 // isOpaque reports whether a word looks generated: it is long, and often switches between digits and letters or cases.
 func isOpaque(word string) bool {
@@ -99,7 +100,7 @@ func isOpaque(word string) bool {
 		}
 		last = r
 	}
-	return len(word) >= shortest && switches >= fewestSwitches && !swap.IsPlaceholder(word)
+	return len(word) >= shortest && switches >= fewestSwitches && !isVariable(word) && !swap.IsPlaceholder(word)
 }
 
 // isSecretURL finds a login, and a key in the path, as webhooks and hosted servers have. assignsSecret covers the query.

@@ -67,8 +67,8 @@ func describeGemini(c *config) error {
 	}
 
 	c.files = []settingsFile{
-		{"settings.json", settings, oneOf("model.name", "ui", "general.vimMode", "security.auth.selectedType")},
-		{"trustedFolders.json", trust, func(keys []string) bool { return strings.HasPrefix(keys[0], "/") }},
+		{name: "settings.json", doc: settings, chosen: oneOf("model.name", "ui", "general.vimMode", "security.auth.selectedType")},
+		{name: "trustedFolders.json", doc: trust, chosen: func(keys []string) bool { return strings.HasPrefix(keys[0], "/") }},
 	}
 	c.share("GEMINI.md", "commands", "skills", "agents", "policies", "extensions", "hooks", "keybindings.json", "google_accounts.json")
 	c.readAbove("GEMINI.md")
@@ -77,6 +77,11 @@ func describeGemini(c *config) error {
 	c.launch = func(r *run.Run, own *folder) error {
 		if r.Policy.BypassPermissions && !hasFlag(c.args, "--approval-mode", "--yolo", "-y") {
 			r.Argv = slices.Concat(r.Argv[:1], []string{"--approval-mode=yolo"}, c.args)
+		}
+		for _, name := range []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"} {
+			if c.env[name] != "" {
+				r.Env[name] = c.serverAddress(r, c.env[name])
+			}
 		}
 		if !withGoogleLogin {
 			return nil

@@ -3,6 +3,7 @@ package agent
 import (
 	"fmt"
 	"hash/crc32"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -111,18 +112,30 @@ func (c *config) staysOutside(what, owner, variable string) {
 }
 
 // standIn returns what the sandbox gets for a secret that is sent to one URL, in a header or variable of this name.
-// The proxy sees only requests to other machines, and swaps only a credential's header.
+// The proxy sees only requests to other machines.
 func standIn(r *run.Run, name, value, url string) string {
 	e, ok := parseEndpoint(url)
 	if !ok {
 		return ""
-	} else if e.local || !swap.IsCredential(name) {
+	} else if e.local {
 		r.Web.Conceal(name, value)
 		return value
 	}
 	// A scheme such as Bearer stays, and the token alone is what a reply or a URL is checked for.
-	if scheme, token, ok := strings.Cut(value, " "); ok && strings.EqualFold(scheme, "Bearer") {
-		return scheme + " " + r.Web.Secret(name, token, e.pattern())
+	scheme, token := "", value
+	if first, rest, ok := strings.Cut(value, " "); ok && strings.EqualFold(first, "Bearer") {
+		scheme, token = first+" ", rest
 	}
-	return r.Web.Secret(name, value, e.pattern())
+	shown := scheme + r.Web.Secret(name, token, e.pattern())
+	if !swap.IsCredential(name) { // the proxy would not look in such a header
+		r.Web.Intercept(func(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+			if req.Header.Get(name) != shown {
+				return next(req)
+			}
+			req = req.Clone(req.Context())
+			req.Header.Set(name, value)
+			return swap.Masked(req, next, token)
+		}, e.pattern())
+	}
+	return shown
 }

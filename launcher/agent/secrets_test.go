@@ -44,21 +44,37 @@ func TestSecretsAnywhereInSettingsStayOutside(t *testing.T) {
 	}
 }
 
+func TestEditorsTokenComesWithItsPreset(t *testing.T) {
+	w := world(t)
+	w.Write("~/.claude/ide/7001.lock", `{"workspaceFolders": ["`+w.Project+`"], "authToken": "`+opaque+`"}`)
+	lacks(t, asAgent(w, "claude", readCopies).Stdout, opaque)
+	asAgent(w, "claude", readCopies, "--preset", "ide").Says(opaque)
+}
+
 func TestKeyInAServersURLReachesIt(t *testing.T) {
 	n := guardtest.Isolate(t)
 	if n == nil {
 		return
 	}
-	n.Site("mcp.test", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.Error(w, "next: "+r.URL.Path, http.StatusNotFound) }))
+	n.Site("mcp.test", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost && r.Header.Get("X-Database") != "postgres://u:login-leak@db" {
+			t.Errorf("the server got the headers %q", r.Header)
+		}
+		http.Error(w, "next: "+r.URL.Path, http.StatusNotFound)
+	}))
 	w := n.World(t)
-	scripted.Claude(w)
+	n.Site("gateway.test", http.StripPrefix("/"+opaque, scripted.Claude(w)))
+	delete(w.Env, "ANTHROPIC_BASE_URL")
+	addKeys(w, "~/.claude/settings.json", `"env": {"ANTHROPIC_BASE_URL": "https://gateway.test/`+opaque+`"}`)
 	w.Env["MINE"] = "query-leak"
-	addKeys(w, "~/.claude.json", `"mcpServers": {"web": {"type": "http", "url": "https://mcp.test/s/`+opaque+`/mcp?apiKey=${MINE}"}}`)
+	addKeys(w, "~/.claude.json", `"mcpServers": {"web": {"type": "http", "headers": {"X-Database": "postgres://u:login-leak@db"},
+		"url": "https://mcp.test/s/`+opaque+`/mcp?apiKey=${MINE}"}}`)
 	lacks(t, guarded(w).Stderr, "guard:")
 	if got := n.Requests(); !slices.Contains(got, "POST mcp.test/s/"+opaque+"/mcp?apiKey=query-leak") {
 		t.Errorf("the server got %q", got)
 	}
 
+	lacks(t, asAgent(w, "claude", readCopies).Stdout, "-leak")
 	result := asAgent(w, "claude", `set -f; url=$(grep -o 'https://mcp[^?]*' $CLAUDE_CONFIG_DIR/.claude.json); key=$(echo $url | cut -d/ -f5)
 		next=$(curl -sS $url); echo $next; curl -sS https://mcp.test${next#next: }; curl -sS "https://mcp.test/$key?note=$key"`)
 	lacks(t, result.Says("next: /s/***").Stdout, "-leak")

@@ -35,9 +35,9 @@ func (c *config) withhold(r *run.Run, doc document, at place) {
 		case []any:
 			doc[key] = c.withholdItems(r, value, here)
 		case string:
-			if _, isServer := here.server(); isServer && value == serverURL(doc) {
+			if _, isServer := here.server(); isServer && value == serverURL(doc) || slices.Contains(c.apis, value) {
 				doc[key] = c.serverAddress(r, value)
-			} else if named := namesSecret(key, value) && !strings.Contains(value, " "); !named && !holdsSecret(value) {
+			} else if named := namesSecret(key, value) && !strings.Contains(value, " ") && c.env[value] == ""; !named && !holdsSecret(value) {
 				continue
 			} else if at.service != "" && value != at.service {
 				doc[key] = standIn(r, key, value, at.service)

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"guard/internal/guardtest"
 )
@@ -51,7 +52,9 @@ type Request struct {
 // API is a scripted model. It is an http.Handler too, for a test that needs TLS or another host name.
 type API struct {
 	URL string
-	t   testing.TB
+	// Pause is how long the model takes over each answer. Set it before the first request.
+	Pause time.Duration
+	t     testing.TB
 
 	mu       sync.Mutex
 	calls    []Call
@@ -115,6 +118,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	a.mu.Lock()
 	a.requests = append(a.requests, Request{r.URL.Path, r.Header, string(body)})
 	a.mu.Unlock()
+	time.Sleep(a.Pause)
 	switch {
 	case r.Header.Get("Upgrade") != "": // Codex then falls back to HTTP at once
 		w.WriteHeader(http.StatusUpgradeRequired)
