@@ -34,6 +34,8 @@ jobs:
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           sudo apt-get update
           sudo apt-get install --yes iproute2 libseccomp-dev zsh fish
+      - run: brew install fish
+        if: runner.os == 'macOS'
       - run: make tools
       - run: make test-escapes
       - run: make test

@@ -23,6 +23,7 @@ func printHelp(w io.Writer) {
 	fmt.Fprint(w, `
 Examples:
   guard doctor                 prove each promise on this machine
+  guard setup                  make "claude" start under guard
   guard run claude             start Claude Code, confined to this folder
   guard check 'git push -f'    see a verdict without running anything
   guard undo last              bring back what was last lost

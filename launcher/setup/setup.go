@@ -5,6 +5,7 @@
 package setup
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"os"
@@ -33,7 +34,7 @@ type Step struct {
 	Path     string
 	What     string
 	Old, New []byte
-	// Quiet marks a text that is too long to be worth showing.
+	// Quiet marks a change whose lines are not to be shown.
 	Quiet bool
 }
 
@@ -111,7 +112,9 @@ func (p *Plan) change(path, what string, edit func(old []byte) ([]byte, error)) 
 	if err != nil {
 		return p.inFile(path, err)
 	} else if !userfile.Same(old, text) {
-		p.Steps = append(p.Steps, Step{Path: path, What: what, Old: old, New: text, Quiet: path == p.schemaPath()})
+		// To show a change to settings on one line is to show all of them, with their secrets.
+		oneLine := path == p.settingsPath() && len(old) > len("{}\r\n") && !bytes.Contains(bytes.TrimSpace(old), []byte("\n"))
+		p.Steps = append(p.Steps, Step{Path: path, What: what, Old: old, New: text, Quiet: oneLine || path == p.schemaPath()})
 	}
 	return nil
 }

@@ -110,6 +110,9 @@ func (p *proposer) paths() error {
 			if missing != nil && kind.access != presets.None && !presets.Creates(p.policy.Dirs, presets.Real(path)+slash, kind.access) {
 				grant.Note = short + " does not exist. The grant takes effect once you have made it."
 			}
+			if limit, ok := p.policy.LimitOn(presets.Real(path)); ok && limit.From == presets.ProjectFile && limit.Access < kind.access {
+				return hint.Errorf("Take it out of that file first.", "the project's %s limits %s, and it overrules your presets", limit.From, short)
+			}
 			*kind.list, p.Shown = append(*kind.list, Spell(p.policy.Dirs, path+slash)), append(p.Shown, grant)
 		}
 	}
@@ -136,7 +139,8 @@ func (p *proposer) network() error {
 		host, err := presets.HostPattern(text)
 		if err != nil {
 			return err
-		} else if i < len(typed.Hosts) {
+		}
+		if i < len(typed.Hosts) {
 			p.Grants.Hosts, p.Shown = append(p.Grants.Hosts, host), append(p.Shown, Grant{What: "send anything to " + host, Risk: HostRisk(host), Live: true})
 		} else {
 			p.Grants.ReadHosts, p.Shown = append(p.Grants.ReadHosts, host), append(p.Shown, Grant{What: "read from " + host, Live: true})

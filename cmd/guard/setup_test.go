@@ -33,3 +33,13 @@ func TestShells(t *testing.T) {
 		})
 	}
 }
+
+func TestSetupGoesOnPastAReadOnlyFile(t *testing.T) {
+	w := guardtest.New(t)
+	w.Ordinary = true
+	guardtest.Check(t, os.Chmod(w.Write("~/.bashrc", "managed\n"), 0o444))
+	w.Guard("setup", "--yes").Exits(1).Says("✗ ~/.bashrc", "permission denied", "✓ ~/.config/guard/presets.yaml")
+	if got := w.Read("~/.bashrc"); got != "managed\n" {
+		t.Errorf("the file became %q", got)
+	}
+}
