@@ -5,6 +5,7 @@ package gitconfig
 import (
 	"bytes"
 	"fmt"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -83,6 +84,19 @@ func (e Entry) Path(base, home string) string {
 		return value
 	}
 	return base + "/" + value
+}
+
+// Folder returns the path in a remote's address, if that is a folder on this machine.
+func Folder(address string) (path string, ok bool) {
+	if rest, ok := strings.CutPrefix(address, "file://"); ok {
+		_, rest, _ = strings.Cut(rest, "/")
+		if path, err := url.PathUnescape(rest); err == nil {
+			return "/" + path, true
+		}
+		return "/" + rest, true // git leaves a stray % as it is
+	}
+	host, _, found := strings.Cut(address, ":")
+	return address, !found || strings.Contains(host, "/")
 }
 
 // String writes the entry with its section's header, ready to be added to a file.

@@ -38,9 +38,9 @@ func newHash(idSize int) hash.Hash {
 	return sha1.New() //nolint:gosec // see the import
 }
 
-// BlobHash returns a hash that, given size bytes, sums to their object id.
-func BlobHash(idSize int, size int64) hash.Hash {
+// ObjectHash returns a hash that, given the size bytes of an object such as a "blob", sums to its id.
+func ObjectHash(kind string, idSize int, size int64) hash.Hash {
 	h := newHash(idSize)
-	fmt.Fprintf(h, "blob %d\x00", size)
+	fmt.Fprintf(h, "%s %d\x00", kind, size)
 	return h
 }

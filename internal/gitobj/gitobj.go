@@ -5,8 +5,6 @@ package gitobj
 import (
 	"bytes"
 	"compress/zlib"
-	"crypto/sha1"
-	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"io"
@@ -89,11 +87,7 @@ func (s *Store) Read(id string) (kind string, data []byte) {
 		return "", nil
 	}
 	kind, data = s.find(raw)
-	hash := sha1.New()
-	if len(raw) == sha256.Size {
-		hash = sha256.New()
-	}
-	fmt.Fprintf(hash, "%s %d\x00", kind, len(data))
+	hash := gitfile.ObjectHash(kind, len(raw), int64(len(data)))
 	if hash.Write(data); !bytes.Equal(hash.Sum(nil), raw) {
 		return "", nil
 	}
@@ -125,6 +119,7 @@ func inflate(r io.Reader) []byte {
 type Blob struct {
 	Mode fs.FileMode // permissions, or fs.ModeSymlink
 	Data []byte
+	ID   string
 }
 
 // Versions yields each version that the file at path has had in the history of tips, nearest first.
@@ -143,17 +138,17 @@ func (s *Store) Versions(tips []string, skip map[string]string, path string) fun
 			}
 			id, parents := s.commit(queue[i])
 			queue = append(queue, parents...)
-			mode, rest := uint64(0), path
+			mode, rest := uint32(0), path
 			for rest != "" && id != "" && first(id+rest) {
 				var name string
 				name, rest, _ = strings.Cut(rest, "/")
 				mode, id = s.entry(id, name)
 			}
-			if rest != "" || !first(id+strconv.FormatUint(mode, 8)) {
+			if rest != "" || !first(id+strconv.FormatUint(uint64(mode), 8)) {
 				continue
 			}
 			kind, data := s.Read(id)
-			blob := Blob{fs.FileMode(mode) & fs.ModePerm, data}
+			blob := Blob{fs.FileMode(mode) & fs.ModePerm, data, id}
 			if mode == 0o120000 {
 				blob.Mode = fs.ModeSymlink
 			}
@@ -180,20 +175,4 @@ func (s *Store) commit(id string) (tree string, parents []string) {
 		}
 	}
 	return tree, parents
-}
-
-func (s *Store) entry(tree, name string) (mode uint64, id string) {
-	kind, data := s.Read(tree)
-	for size := len(tree) / 2; kind == "tree"; {
-		header, rest, _ := bytes.Cut(data, []byte{0})
-		if len(rest) < size {
-			break
-		}
-		if octal, found, _ := bytes.Cut(header, []byte(" ")); string(found) == name {
-			mode, _ = strconv.ParseUint(string(octal), 8, 32)
-			return mode, hex.EncodeToString(rest[:size])
-		}
-		data = rest[size:]
-	}
-	return 0, ""
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -31,6 +32,19 @@ const dirFlags = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLO
 func Missing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP)
 }
+
+// Settled reports whether any write after t must have given a file another change time than changed, in nanoseconds.
+// File times tick slowly, so a write just after a read can leave them as they were.
+func Settled(changed int64, t time.Time) bool {
+	tick := 20 * time.Millisecond
+	if changed%int64(10*time.Millisecond) == 0 { // FAT, HFS+ and some network file systems
+		tick = 2 * time.Second
+	}
+	return changed < t.Add(-tick).UnixNano()
+}
+
+// Before reports whether a file last changed surely before t.
+func Before(st *Stat, t time.Time) bool { return Settled(st.Ctim.Nano(), t) }
 
 // Open opens an absolute path that has no symlink in it.
 func Open(path string) (Dir, error) {

@@ -194,7 +194,7 @@ func (c *checker) visit(path string, t target, v *version) *version {
 		c.Known[key].Keep = c.Known[key].Keep || t.frozen
 		return v
 	}
-	if c.ending && v.linked != nil && !survey.Before(v.linked, c.Start) {
+	if c.ending && v.linked != nil && !nofollow.Before(v.linked, c.Start) {
 		// Its other name may be a file that git appends to.
 		c.errs = append(c.errs, hardlink.Unshare(context.Background(), []string{path}, new(atomic.Int64)))
 	}
@@ -221,8 +221,6 @@ func (c *checker) accept(path string, t target, v *version) error {
 	if k == nil {
 		k = &known{Path: path, Site: t.site, File: t.File}
 		c.Known[key] = k
-	} else if v.Mode.IsRegular() && v.Size == 0 && !c.launching { // it is being written, or has been emptied on the way to something else
-		return nil
 	}
 	if len(k.Versions) == maxVersions {
 		k.Versions = slices.Delete(k.Versions, 1, 2)

@@ -2,7 +2,6 @@ package seal
 
 import (
 	"cmp"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,12 +64,8 @@ func (f *finder) gitConfig(path string, t target, v *version) {
 
 // remote goes to a remote that is a folder on this machine, since a push runs its hooks.
 func (f *finder) remote(e gitconfig.Entry, t target) {
-	if rest, ok := strings.CutPrefix(e.Value, "file://"); ok {
-		_, path, _ := strings.Cut(rest, "/")
-		if e.Value = "/" + path; strings.Contains(path, "%") {
-			e.Value, _ = url.PathUnescape(e.Value)
-		}
-	} else if host, _, found := strings.Cut(e.Value, ":"); found && !strings.Contains(host, "/") {
+	var local bool
+	if e.Value, local = gitconfig.Folder(e.Value); !local {
 		return
 	}
 	path := strings.TrimRight(e.Path(cmp.Or(t.workTree, t.gitDir), f.Dirs.Home), "/")
@@ -88,7 +83,6 @@ func (f *finder) remote(e gitconfig.Entry, t target) {
 	}
 }
 
-// hooksPath goes by the hooks' names, since such a folder may hold any other file too.
 func (f *finder) hooksPath(e gitconfig.Entry, t target) {
 	t.site = cmp.Or(t.workTree, t.gitDir)
 	dir := e.Path(t.site, f.Dirs.Home)
@@ -96,18 +90,10 @@ func (f *finder) hooksPath(e gitconfig.Entry, t target) {
 		return
 	}
 	t.File = armed.Hook
-	dirs, names := []string{dir}, armed.HookNames
-	if isHusky(e.Value) { // each hook in .husky/_ only passes on to the one in .husky
-		dirs, names = append(dirs, filepath.Dir(filepath.Clean(dir))), slices.Concat(names, []string{"h", "husky.sh"})
-	}
-	for _, dir := range dirs {
-		for _, name := range names {
-			f.follow(dir+"/"+name, t)
-		}
+	for _, hook := range armed.HooksIn(dir) {
+		f.follow(hook, t)
 	}
 }
-
-func isHusky(hooksPath string) bool { return strings.HasSuffix(filepath.Clean(hooksPath), ".husky/_") }
 
 // pointsTo returns the folder that a .git or commondir file names, or "" if git would refuse the file.
 func pointsTo(t target, v *version) string {

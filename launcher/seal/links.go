@@ -10,7 +10,6 @@ import (
 	"guard/internal/hint"
 	"guard/internal/nofollow"
 	"guard/launcher/seal/hardlink"
-	"guard/launcher/seal/survey"
 )
 
 const (
@@ -80,7 +79,7 @@ func (c *checker) unshareAtLaunch(say func(format string, args ...any)) error {
 // It leaves alone what the run has touched, since a program may have that open.
 func unshareRest(ctx context.Context, b *bounds, start time.Time) error {
 	links := hardlink.Finder{Wanted: func(path string, st *nofollow.Stat) bool {
-		return b.ours(path) && (st == nil || survey.Before(st, start))
+		return b.ours(path) && (st == nil || nofollow.Before(st, start))
 	}}
 	for _, root := range b.roots() {
 		if b.ours(root.Path) {

@@ -56,7 +56,7 @@ func (r *running) end() {
 func TestTakenOutDuringTheRun(t *testing.T) {
 	guardtest.OnHosts(t, guardtest.Hosts(), func(_ *testing.T, w *guardtest.World) {
 		sh(w, settings+"repo .; hook $S one; mkdir -p a/b").Succeeds()
-		r := start(w, "hook $S two", "repo a/b/c/d; evil a/b/c/d/.git/hooks/pre-push", "ln $S a/other; hook a/other three",
+		r := start(w, "hook $S two", "repo a/b/c/d; evil x; mv x a/b/c/d/.git/hooks/pre-push", "ln $S a/other; hook a/other three",
 			"git remote add origin x; git config core.fsmonitor two", "ln -sf ~/ran .git/logs/refs/heads/main")
 		r.until("the hook is as it was", "grep one $S")
 		r.next()
@@ -69,6 +69,13 @@ func TestTakenOutDuringTheRun(t *testing.T) {
 		r.until("the symlink is gone", "test ! -L .git/logs/refs/heads/main")
 		r.end()
 	})
+}
+
+func TestFileSeenEmptyIsTakenOutWhole(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	inside(w, ": > .exrc; sleep .5; echo 'set x' > .exrc").Succeeds()
+	sh(w, "test ! -e .exrc").Succeeds()
 }
 
 func TestApprovalDuringTheRun(t *testing.T) {

@@ -91,10 +91,8 @@ func (c *checker) adoptAgain() error {
 	c.launching, c.Sites = true, nil
 	c.pass()
 	c.launching = false
-	for key := range c.Known {
-		if !c.met[key] { // the user has removed it
-			delete(c.Known, key)
-		}
+	for key, k := range c.Known {
+		k.Keep = k.Keep && c.met[key] // else the user has removed it
 	}
 	c.noteRefs()
 	return errors.Join(append(c.errs, statefile.Store(statePath(c.folder), c.state))...)

@@ -24,7 +24,9 @@ func (c *checker) judge(path string, t target, v *version) *version {
 	for patience := 3; v != nil; patience-- {
 		s := c.suspect(path, t, v)
 		if len(s) == 0 {
-			_ = c.accept(path, t, v) // without a copy there is still what was read
+			if v.Size > 0 || !v.Mode.IsRegular() { // an empty file is being written, and is nothing to go back to
+				_ = c.accept(path, t, v) // without a copy there is still what was read
+			}
 			return v
 		}
 		left, err := c.takeOut(path, t, v, s, patience > 0)

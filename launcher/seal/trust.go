@@ -14,7 +14,6 @@ import (
 	"guard/internal/gitfile"
 	"guard/internal/gitobj"
 	"guard/internal/nofollow"
-	"guard/launcher/seal/survey"
 	"guard/presets"
 	"guard/presets/armed"
 )
@@ -101,7 +100,7 @@ func (c *checker) fromTemplate(path string, t target, s *suspects) bool {
 func (c *checker) predates(path string, t target) bool {
 	old := func(path string) bool {
 		var st nofollow.Stat
-		return unix.Lstat(path, &st) == nil && survey.Before(&st, c.Start)
+		return unix.Lstat(path, &st) == nil && nofollow.Before(&st, c.Start)
 	}
 	unseen := c.Sites != nil && !slices.Contains(c.Sites, t.site) && !t.frozen
 	namedByUser := len(t.via) > 0 && !c.writable(t.via[len(t.via)-1]) && t.Format != armed.GitConfig

@@ -15,7 +15,6 @@ import (
 
 	"guard/internal/nofollow"
 	"guard/internal/statefile"
-	"guard/launcher/seal/survey"
 	"guard/presets"
 )
 
@@ -63,7 +62,7 @@ func newVersion(path string, st *nofollow.Stat) *version {
 			v.linked = new(nofollow.Stat)
 			*v.linked = *st
 		}
-		if st.Size > maxParsed || survey.Before(st, time.Now()) {
+		if st.Size > maxParsed || nofollow.Before(st, time.Now()) {
 			v.Stamp = fmt.Sprintf("%x-%x-%x", st.Ino, st.Size, st.Ctim.Nano())
 		}
 		return v

@@ -8,6 +8,9 @@ import (
 	"guard/internal/watch"
 )
 
+// maxWatches leaves most of the user's allowance to their editor.
+const maxWatches = 8000
+
 // changes waits for the first change in a set of folders. What changed is the scan's to find out.
 type changes struct {
 	watcher *watch.Watcher
@@ -31,7 +34,7 @@ func newChanges() *changes {
 }
 
 func (c *changes) add(dir nofollow.Dir) {
-	if !c.partial.Load() && (c.watcher.Len() >= c.room || c.watcher.AddOnce(dir) != nil) {
+	if !c.partial.Load() && (c.watcher.Len() >= min(c.room, maxWatches) || c.watcher.AddOnce(dir) != nil) {
 		c.partial.Store(true)
 	}
 }

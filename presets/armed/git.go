@@ -2,6 +2,7 @@ package armed
 
 import (
 	"bytes"
+	"path"
 	"slices"
 	"strings"
 
@@ -15,6 +16,20 @@ var HookNames = []string{
 	"post-receive", "post-rewrite", "post-update", "pre-applypatch", "pre-auto-gc", "pre-commit", "pre-merge-commit",
 	"pre-push", "pre-rebase", "pre-receive", "prepare-commit-msg", "proc-receive", "push-to-checkout",
 	"reference-transaction", "sendemail-validate", "update",
+}
+
+// HooksIn returns the files that run under a core.hooksPath. Such a folder may hold any other file too.
+func HooksIn(dir string) (files []string) {
+	dirs, names := []string{dir}, HookNames
+	if clean := path.Clean(dir); path.Base(clean) == "_" { // each of Husky's hooks passes on to its namesake one folder up
+		dirs, names = append(dirs, path.Dir(clean)), slices.Concat(names, []string{"h", "husky.sh"})
+	}
+	for _, dir := range dirs {
+		for _, name := range names {
+			files = append(files, dir+"/"+name)
+		}
+	}
+	return files
 }
 
 func hasWord(words, word string) bool {

@@ -174,9 +174,10 @@ func isPlainAlias(value string) bool {
 		!strings.Contains(strings.NewReplacer(`"`, "", "'", "", `\`, "").Replace(options), "--ou")
 }
 
+// isFolder also knows the start of such an address, which a rewrite completes.
 func isFolder(address string) bool {
-	host, _, found := strings.Cut(address, ":")
-	return !found || host == "file" || strings.Contains(host, "/")
+	_, local := gitconfig.Folder(address)
+	return local || strings.HasPrefix(address, "file:")
 }
 
 // isPlainAddress rules out HELPER::ADDRESS, and anything that a rewrite could complete to it.

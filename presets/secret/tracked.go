@@ -76,7 +76,7 @@ func isLink(root *os.Root, name string) bool {
 }
 
 func isBlob(data, id string) bool {
-	sum := gitfile.BlobHash(len(id), int64(len(data)))
+	sum := gitfile.ObjectHash("blob", len(id), int64(len(data)))
 	_, _ = io.WriteString(sum, data) // a hash takes any bytes
 	return string(sum.Sum(nil)) == id
 }

@@ -118,12 +118,8 @@ func (p *planner) namedByConfig() map[string]armed.File {
 		config, _ := gitconfig.Parse([]byte(text))
 		for _, e := range config {
 			if e.Key == "core.hookspath" && e.Value != "" {
-				hooks := filepath.Clean(e.Path(workTree, p.dirs.Home))
-				for _, name := range armed.HookNames {
-					named[strings.ToLower(hooks+"/"+name)] = armed.Hook
-					if filepath.Base(hooks) == "_" { // Husky's hooks run their namesakes one folder up
-						named[strings.ToLower(filepath.Dir(hooks)+"/"+name)] = armed.Hook
-					}
+				for _, hook := range armed.HooksIn(filepath.Clean(e.Path(workTree, p.dirs.Home))) {
+					named[strings.ToLower(hook)] = armed.Hook
 				}
 			} else if included := filepath.Clean(e.Path(filepath.Dir(file), p.dirs.Home)); e.IsInclude() && named[strings.ToLower(included)].Pattern == "" {
 				named[strings.ToLower(included)] = armed.Config

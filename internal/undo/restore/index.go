@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"encoding/hex"
 	"io"
 	"maps"
 	"path/filepath"
@@ -80,7 +81,7 @@ func isBlob(f gitobj.File, e tree.Entry, copyTo func(io.Writer) error) bool {
 	if f.Mode != mode || e.Kind != tree.File && e.Kind != tree.Symlink {
 		return false
 	}
-	h := gitfile.BlobHash(len(f.ID), e.Size)
+	h := gitfile.ObjectHash("blob", len(f.ID), e.Size)
 	return copyTo(h) == nil && string(h.Sum(nil)) == f.ID
 }
 
@@ -161,10 +162,9 @@ func (r *repo) planRemovals() {
 		defer objects.Close()
 		names = tree.NewPaths(names, r.newIndex().names)
 		inHistory = func(name string) bool {
-			staged := r.newIndex().file(name)
+			staged := hex.EncodeToString([]byte(r.newIndex().file(name).ID))
 			for blob := range objects.Versions(tips, nil, name) {
-				h := gitfile.BlobHash(len(staged.ID), int64(len(blob.Data)))
-				if h.Write(blob.Data); string(h.Sum(nil)) == staged.ID {
+				if blob.ID == staged {
 					return true
 				}
 			}

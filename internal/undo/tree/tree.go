@@ -73,15 +73,8 @@ func FromStat(name string, st *nofollow.Stat) Entry {
 	return e
 }
 
-// SettledBy reports whether any write after t must have changed s. File times
-// tick slowly, so a write just after a read can leave the stamp as it was.
-func (s Stamp) SettledBy(t time.Time) bool {
-	tick := 20 * time.Millisecond
-	if s.CTime%int64(10*time.Millisecond) == 0 { // FAT, HFS+ and some network file systems
-		tick = 2 * time.Second
-	}
-	return s.CTime < t.Add(-tick).UnixNano()
-}
+// SettledBy reports whether any write after t must have changed s.
+func (s Stamp) SettledBy(t time.Time) bool { return nofollow.Settled(s.CTime, t) }
 
 // Unchanged reports whether e, which was read at time t, still describes now.
 func (e *Entry) Unchanged(now *Entry, t time.Time) bool {

@@ -165,7 +165,7 @@ func (s *Survey) visit(path string, left int, how depth) {
 	now := stamp{st.Ino, uint64(st.Ctim.Nano())}
 	changed := f.stamp != now || f.again && how == quick
 	if changed || s.spare > 0 && !strings.Contains(path, "/.git") {
-		if !Before(&st, time.Now()) {
+		if !nofollow.Before(&st, time.Now()) {
 			now = stamp{}
 		}
 		s.list(path, f, now, left)
@@ -222,13 +222,4 @@ func openSearchable(path string) (nofollow.Dir, error) {
 		}
 	}
 	return d, err
-}
-
-// Before reports whether a file last changed surely before t. File times come from a coarser clock.
-func Before(st *nofollow.Stat, t time.Time) bool {
-	slack := 20 * time.Millisecond
-	if st.Ctim.Nsec == 0 {
-		slack = 2 * time.Second
-	}
-	return time.Unix(st.Ctim.Unix()).Add(slack).Before(t)
 }

@@ -140,15 +140,11 @@ func (s *server) reach(final string, l ledger) (target, error) {
 // localPath returns the path that a URL names, if it names one.
 func (s *server) localPath(address string) (string, bool) {
 	policy := s.host.Policy
-	if rest, ok := strings.CutPrefix(address, "file://"); ok {
-		_, rest, _ = strings.Cut(rest, "/")
-		path, err := url.PathUnescape("/" + rest)
-		return path, err == nil
-	}
-	if before, _, colon := strings.Cut(address, ":"); colon && !strings.Contains(before, "/") {
+	path, local := gitconfig.Folder(address)
+	if !local {
 		return "", false
 	}
-	return gitconfig.Entry{Value: address}.Path(cmp.Or(policy.Repo.WorkTree, policy.Project), policy.Dirs.Home), true
+	return gitconfig.Entry{Value: path}.Path(cmp.Or(policy.Repo.WorkTree, policy.Project), policy.Dirs.Home), true
 }
 
 // builtInTransport reports whether git reaches a URL with no helper program that the URL would choose.
