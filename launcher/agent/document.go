@@ -66,13 +66,10 @@ func decode(name string, data []byte) (doc document, err error) {
 	case filepath.Ext(name) == ".toml":
 		err = toml.Unmarshal(data, &doc)
 	default:
-		if !json.Valid(data) {
-			data, err = hujson.Standardize(append(data, '\n')) // comments, or a fault that it can place
-		}
-		if err == nil {
-			decoder := json.NewDecoder(bytes.NewReader(data))
-			decoder.UseNumber()
-			err = decoder.Decode(&doc)
+		if doc, err = decodeJSON(data); err != nil {
+			if data, err = hujson.Standardize(append(data, '\n')); err == nil { // comments, or a fault that it can place
+				doc, err = decodeJSON(data)
+			}
 		}
 	}
 	if err != nil {
@@ -81,6 +78,15 @@ func decode(name string, data []byte) (doc document, err error) {
 		doc = document{}
 	}
 	return doc, nil
+}
+
+func decodeJSON(data []byte) (doc document, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if err = decoder.Decode(&doc); err == nil && len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+		err = errors.New("text follows the value")
+	}
+	return doc, err
 }
 
 func encode(name string, doc document) ([]byte, error) {

@@ -1,17 +1,11 @@
 package agent
 
 import (
-	"cmp"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"guard/launcher/login"
 	"guard/launcher/run"
-	"guard/presets"
-	"guard/presets/secret"
 )
 
 func describeGemini(c *config) error {
@@ -22,29 +16,7 @@ func describeGemini(c *config) error {
 	if err != nil {
 		return err
 	}
-	if dotEnv := filepath.Join(c.user, ".env"); c.trusted(dotEnv) && c.believes(dotEnv, presets.Read) { // the usual place for its key
-		data, _ := readFile(os.OpenFile, dotEnv)
-		c.env = maps.Clone(c.env)
-		for name, value := range secret.Assignments(string(data)) {
-			if c.env[name] = cmp.Or(c.env[name], value); !isSecret(name, c.env[name]) && c.policy.LetsIn(name) {
-				c.vars[name] = cmp.Or(c.vars[name], c.env[name])
-			}
-		}
-	}
-	withGoogleLogin := false
-	switch auth := get[string](settings, "security", "auth", "selectedType"); {
-	case auth == "vertex-ai" || on(c.env["GOOGLE_GENAI_USE_VERTEXAI"]):
-		c.apis = vertexAPIs(c.env["GOOGLE_CLOUD_LOCATION"])
-		if c.apis[0] = cmp.Or(c.env["GOOGLE_VERTEX_BASE_URL"], c.apis[0]); c.env["GOOGLE_API_KEY"] == "" {
-			c.needPreset("vertex")
-		}
-	case auth == "gemini-api-key" || auth != "oauth-personal" && c.env["GEMINI_API_KEY"] != "":
-		c.apis = []string{cmp.Or(c.env["GOOGLE_GEMINI_BASE_URL"], "https://generativelanguage.googleapis.com")}
-	default:
-		withGoogleLogin = true
-		c.apis = []string{cmp.Or(c.env["CODE_ASSIST_ENDPOINT"], "https://cloudcode-pa.googleapis.com"), "https://oauth2.googleapis.com"}
-	}
-	c.carryKeys(c.apis[0], "GEMINI_API_KEY", "GOOGLE_API_KEY")
+	logIn := findGeminiAPI(c, settings)
 	c.useServers(get[document](settings, "mcpServers"), "user", c.trusted(path))
 	c.addServers(get[document](peek(c.abs(".gemini/settings.json")), "mcpServers"), "project", false)
 	if c.trusted(path) {
@@ -78,21 +50,7 @@ func describeGemini(c *config) error {
 		if r.Policy.BypassPermissions && !hasFlag(c.args, "--approval-mode", "--yolo", "-y") {
 			r.Argv = slices.Concat(r.Argv[:1], []string{"--approval-mode=yolo"}, c.args)
 		}
-		for _, name := range []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"} {
-			if c.env[name] != "" {
-				r.Env[name] = c.serverAddress(r, c.env[name])
-			}
-		}
-		if !withGoogleLogin {
-			return nil
-		}
-		inside, err := login.StartGemini(r, login.Config{Dir: c.user, API: c.apis[0]})
-		if err != nil {
-			return err
-		} else if inside.API != "" {
-			r.Env["CODE_ASSIST_ENDPOINT"] = inside.API
-		}
-		return own.writeLogin(inside)
+		return logIn(r, own)
 	}
 	return nil
 }

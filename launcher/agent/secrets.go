@@ -43,12 +43,7 @@ func (c *config) useServers(servers document, scope string, trusted bool) {
 	}
 	for _, name := range sortedKeys(servers) {
 		entry := get[document](servers, name)
-		os.Expand(strings.Join(texts(entry["args"]), " "), func(reference string) string {
-			if variable, _, _ := strings.Cut(reference, ":-"); isSecret(variable, c.env[variable]) {
-				c.secrets = append(c.secrets, carried{owner: serverOwner(name), name: variable, variable: variable, value: c.env[variable]})
-			}
-			return ""
-		})
+		c.noteVariables(name, texts(entry["args"]))
 		for field, url := range map[string]string{"env": "", "headers": c.expand(serverURL(entry))} {
 			values := get[document](entry, field)
 			for _, key := range sortedKeys(values) {
@@ -58,6 +53,16 @@ func (c *config) useServers(servers document, scope string, trusted bool) {
 			}
 		}
 	}
+}
+
+// noteVariables notes each of the user's secret variables that a server's arguments refer to.
+func (c *config) noteVariables(server string, args []string) {
+	os.Expand(strings.Join(args, " "), func(reference string) string {
+		if name, _, _ := strings.Cut(reference, ":-"); isSecret(name, c.env[name]) {
+			c.secrets = append(c.secrets, carried{owner: serverOwner(server), name: name, variable: name, value: c.env[name]})
+		}
+		return ""
+	})
 }
 
 // takeServerSecret takes a secret, or a value made of the user's variables, which the sandbox may lack.

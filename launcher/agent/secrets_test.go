@@ -44,6 +44,15 @@ func TestSecretsAnywhereInSettingsStayOutside(t *testing.T) {
 	}
 }
 
+func TestServersWithNoKeyOfTheirOwnAreLeftAlone(t *testing.T) {
+	w := world(t)
+	const tenant = "https://web.example/0b1e7a52-6c3d-4f8e-9a41-5d2c8e7f3b60/mcp"
+	w.Env["DB_TOKEN"] = "variable-leak"
+	w.Write("~/.claude.json", `{"mcpServers": {"web": {"url": "`+tenant+`"}, "db": {"command": "db", "args": ["--token", "${DB_TOKEN}"]}}}`)
+	w.Write("~/.claude/.credentials.json", `{"mcpOAuth": {"web|1": {"serverUrl": "`+tenant+`"}}}`)
+	lacks(t, asAgent(w, "claude", readCopies).Says(`"url": "`+tenant, "${DB_TOKEN}", "guard allow --env DB_TOKEN").String(), "-leak", "DB_MCP_SECRET")
+}
+
 func TestEditorsTokenComesWithItsPreset(t *testing.T) {
 	w := world(t)
 	w.Write("~/.claude/ide/7001.lock", `{"workspaceFolders": ["`+w.Project+`"], "authToken": "`+opaque+`"}`)
