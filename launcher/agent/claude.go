@@ -30,6 +30,8 @@ type claude struct {
 	memory string
 	// usedConnectors is set if the user has ever connected one of their account's.
 	usedConnectors bool
+	// welcomes is set if Claude Code has yet to show its first-run screens.
+	welcomes bool
 }
 
 func describeClaude(c *config) (err error) {
@@ -49,6 +51,7 @@ func describeClaude(c *config) (err error) {
 	if err := a.readState(); err != nil {
 		return err
 	}
+	a.recallWelcome()
 	a.shareFiles()
 	a.shareHistory()
 	a.findAPI()

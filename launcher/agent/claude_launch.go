@@ -65,6 +65,9 @@ func dropOwnHooks(events document) {
 }
 
 func (a *claude) launch(r *run.Run, own *folder) error {
+	if a.welcomes {
+		a.rememberWelcome(r, own)
+	}
 	a.withhold(r, a.flagged, place{})
 	if err := a.logIn(r, own); err != nil {
 		return err

@@ -70,6 +70,15 @@ func TestSecretsOfMCPServers(t *testing.T) {
 	}
 }
 
+func TestWelcomeIsMetOnce(t *testing.T) {
+	w := world(t)
+	asAgent(w, "claude", `cd $CLAUDE_CONFIG_DIR; echo '{"hasCompletedOnboarding": true}' > .claude.json
+		echo '{"theme": "light", "model": "project-leak"}' > settings.json`).Succeeds()
+	w.Sh("mkdir ../next").Succeeds()
+	w.Dir = w.Path("../next")
+	lacks(t, asAgent(w, "claude", readCopies).Says(`"hasCompletedOnboarding": true`, `"theme": "light"`).Stdout, "-leak")
+}
+
 func TestASwitchIsNoSecret(t *testing.T) {
 	w := world(t)
 	w.Env["CLAUDE_CODE_SKIP_BEDROCK_AUTH"], w.Env["CLAUDE_CODE_SESSION_ACCESS_TOKEN"] = "1", "token-leak"

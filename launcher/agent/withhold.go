@@ -42,7 +42,7 @@ func (c *config) withhold(r *run.Run, doc document, at place) {
 			} else if at.service != "" && value != at.service {
 				doc[key] = standIn(r, key, value, at.service)
 			} else {
-				doc[key] = c.withholdText(r, value, here)
+				doc[key] = c.withholdText(value, here)
 			}
 		}
 	}
@@ -59,7 +59,7 @@ func (c *config) withholdItems(r *run.Run, items []any, at place) []any {
 			if found := isKey || introduces(before, text) || holdsSecret(text); found && at.isPermission() {
 				continue // no command inside has the secret, so none could match
 			} else if found {
-				item = c.withholdText(r, text, at)
+				item = c.withholdText(text, at)
 			}
 			before = text
 		}
@@ -69,7 +69,7 @@ func (c *config) withholdItems(r *run.Run, items []any, at place) []any {
 }
 
 // withholdText returns what the sandbox gets for a text with a secret: the text, only if a preset says so.
-func (c *config) withholdText(r *run.Run, text string, at place) string {
+func (c *config) withholdText(text string, at place) string {
 	owner, name := "your settings", at.keys[0]+"_SETTINGS_SECRET"
 	if server, ok := at.server(); ok {
 		owner, name = serverOwner(server), server+"_MCP_SECRET"

@@ -26,7 +26,7 @@ const customHeaders = "ANTHROPIC_CUSTOM_HEADERS"
 const loginKey = "claudeAiOauth"
 
 func claude() *service {
-	s := &service{
+	return &service{
 		name: "Claude Code", program: "claude", file: CredentialsFile,
 		tokenPath: "/v1/oauth/token", tokenHosts: []string{"platform.claude.com", "console.anthropic.com"},
 		renewalLocks: func(dir string) []string {
@@ -41,17 +41,14 @@ func claude() *service {
 			}
 			return "sk-ant-ort01-"
 		},
+		identify: func(issued object) object {
+			login := object{}
+			set(login, accountKey, get[object](issued, "account").text("uuid"))
+			set(login, "organizationUuid", get[object](issued, "organization").text("uuid"))
+			return login
+		},
+		scope: "user:inference",
 	}
-	s.identify = func(issued object) (object, error) {
-		if !slices.Contains(strings.Fields(issued.text("scope")), "user:inference") {
-			return nil, &presets.Refusal{Rule: "login.new-key", Reason: "a Console login would put a real API key into the sandbox", Next: s.askTheUser()}
-		}
-		login := object{}
-		set(login, accountKey, get[object](issued, "account").text("uuid"))
-		set(login, "organizationUuid", get[object](issued, "organization").text("uuid"))
-		return login, nil
-	}
-	return s
 }
 
 // anthropicHosts take an account's credentials.

@@ -14,17 +14,17 @@ func codex() *service {
 	workspace := func(idToken string) string {
 		return get[object](claims(idToken), "https://api.openai.com/auth").text("chatgpt_account_id")
 	}
-	identify := func(tokens object) (object, error) {
+	identify := func(tokens object) object {
 		login, id := object{}, tokens.text("id_token")
 		set(login, accountKey, claims(id).text("sub")+workspace(id))
-		return login, nil
+		return login
 	}
 	return &service{
 		name: "Codex", program: "codex", file: "auth.json", tokenPath: "/oauth/token", tokenHosts: []string{"auth.openai.com"},
 		renewalLocks: ownLock, writeLock: ".guard-write.lock", prefix: unsigned, identify: identify,
 		unpack: func(stored object) object {
 			tokens := get[object](stored, "tokens")
-			login, _ := identify(tokens)
+			login := identify(tokens)
 			for key, name := range names {
 				login.copy(key, tokens, name)
 			}

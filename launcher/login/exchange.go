@@ -129,14 +129,13 @@ func (k *keeper) logIn(req *http.Request, next sender, asked, old object) (*http
 	if issued == nil {
 		return failure, err
 	}
-	login, err := k.identify(issued)
-	if err != nil {
-		return nil, err
-	} else if account := login.text(accountKey); k.loggedIn && (account == "" || account != k.account) {
+	login := k.identify(issued)
+	if account := login.text(accountKey); k.loggedIn && (account == "" || account != k.account) {
 		return nil, &presets.Refusal{Rule: "login.foreign", Reason: "it logs in to another account than the one in use", Next: k.askTheUser()}
+	} else if k.scope != "" && !slices.Contains(strings.Fields(issued.text("scope")), k.scope) {
+		return nil, &presets.Refusal{Rule: "login.new-key", Reason: "a Console login would put a real API key into the sandbox", Next: k.askTheUser()}
 	}
-	update(login, issued)
-	k.keep(login, old.text(refreshKey))
+	k.keep(update(login, issued), old.text(refreshKey))
 	return k.grant(req, login, issued)
 }
 

@@ -10,16 +10,16 @@ import (
 
 func gemini() *service {
 	names := map[string]string{accessKey: "access_token", refreshKey: "refresh_token", idKey: "id_token", expiryKey: "expiry_date"}
-	identify := func(tokens object) (object, error) {
+	identify := func(tokens object) object {
 		login := object{}
 		set(login, accountKey, claims(tokens.text("id_token")).text("sub"))
-		return login, nil
+		return login
 	}
 	return &service{
 		name: "Gemini CLI", program: "gemini", file: "oauth_creds.json", tokenPath: "/token", tokenHosts: []string{"oauth2.googleapis.com"},
 		renewalLocks: ownLock, writeLock: ".guard-write.lock", prefix: unsigned, identify: identify,
 		unpack: func(stored object) object {
-			login, _ := identify(stored)
+			login := identify(stored)
 			for key, name := range names {
 				login.copy(key, stored, name)
 			}

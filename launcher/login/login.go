@@ -58,7 +58,9 @@ type service struct {
 	// prefix is the start of a token's placeholder, by which the agent takes it for a token. It is never empty.
 	prefix func(key, token string) string
 	// identify returns the login that a first grant begins, with its account.
-	identify func(issued object) (object, error)
+	identify func(issued object) object
+	// scope is one that a new login must have, if any. With another, the agent would go on to make an API key.
+	scope string
 }
 
 func ownLock(dir string) []string { return []string{filepath.Join(dir, ".guard-renewal.lock")} }
