@@ -40,6 +40,9 @@ func (s *setup) linkDownloads() {
 	if s.UserEnv["PLAYWRIGHT_BROWSERS_PATH"] == "0" { // they are in node_modules
 		s.Env["PLAYWRIGHT_BROWSERS_PATH"] = "0"
 	}
+	if gems := s.UserEnv["GEM_HOME"]; gems != "" { // an empty last entry stands for the usual folders
+		s.Env["GEM_PATH"] = gems + ":" + s.Env["GEM_PATH"]
+	}
 	// A project that Yarn 4 installed outside loads its packages from here.
 	if packages := s.expandHome("~/.yarn/berry/cache"); s.believes(packages) {
 		s.Policy.Grant(packages, presets.Read, from)

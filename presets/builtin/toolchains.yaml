@@ -23,6 +23,7 @@ presets:
       CONDA_ENVS_PATH: $GUARD_CACHE/conda/envs
       CONDA_REGISTER_ENVS: "false"
       BUNDLE_USER_HOME: $GUARD_CACHE/bundle
+      GEM_HOME: $GUARD_CACHE
       GEM_SPEC_CACHE: $GUARD_CACHE/gem-specs
       MISE_STATE_DIR: $GUARD_CACHE/mise-state
       MISE_TRUSTED_CONFIG_PATHS: / # what they run is confined
