@@ -51,12 +51,12 @@ func Start(r *run.Run) error {
 	s.copyGitConfig()
 	s.offerGoModules()
 	s.passCredentials(withheld)
-	s.listMirrors()
 	s.linkGrantedSettings()
 	s.linkDownloads()
 	s.setUpNode()
 	s.setUpJava()
 	s.setUpUV()
+	s.listMirrors()
 	if path := s.Env["PATH"]; path != "" { // for what go, cargo and uv install inside
 		s.Env["PATH"] = path + ":" + s.inCache("bin")
 	}

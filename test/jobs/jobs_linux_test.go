@@ -156,7 +156,8 @@ func (j job) run(t *testing.T, n *guardtest.Net, mirror *mirror, way way) (compl
 	}
 	complaint := regexp.MustCompile(`(?im)^.*(\bwarn|\berror|denied|not permitted|read-only|unable to|^guard:).*$`)
 	return slices.DeleteFunc(complaint.FindAllString(results[0].Stdout+results[0].Stderr, -1), func(line string) bool {
-		return j.expected != "" && regexp.MustCompile(j.expected).MatchString(line)
+		return strings.HasPrefix(line, "guard: taking a snapshot") || // progress, on a busy machine
+			j.expected != "" && regexp.MustCompile(j.expected).MatchString(line)
 	}), nil
 }
 

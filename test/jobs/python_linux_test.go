@@ -9,7 +9,7 @@ func TestPython(t *testing.T) {
 		{name: "venv and pip, from a private mirror", slow: true, tools: []tool{pipConf}, work: "python3 -m venv .venv; .venv/bin/pip install greet", after: ".venv/bin/greet"},
 		{
 			name: "pip, with a login in .netrc", slow: true, tools: []tool{variable("PIP_INDEX_URL", "https://"+privateHost+"/pypi/")},
-			before: `python3 -m venv .venv; echo "machine ` + privateHost + ` login me password $TOKEN" >~/.netrc`, work: ".venv/bin/pip install greet",
+			before: `python3 -m venv .venv; echo .venv >.gitignore; echo "machine ` + privateHost + ` login me password $TOKEN" >~/.netrc`, work: ".venv/bin/pip install greet",
 		},
 		{name: "uv", tools: []tool{uv}, work: pyproject + "uv add greet; uv run greet; uv python pin $(python3 -V | cut -c8-)", after: "uv run --offline greet"},
 		{name: "uv, adding to what was installed outside", tools: []tool{uv}, before: "uv venv", work: "uv pip install greet; .venv/bin/greet"},

@@ -35,13 +35,14 @@ func kindOf(key, value string) kind {
 	}
 	value = unquote(value)
 	_, forHost := bundlerHost(key)
+	forHost = forHost && !isBundlerSetting(key, value)
 	switch {
 	case name == "gonoproxy":
 		return plain
-	case name == "goproxy" || name == "gosumdb" || strings.HasPrefix(key, "BUNDLE_MIRROR__"):
-		return source
 	case forHost:
 		return credential
+	case name == "goproxy" || name == "gosumdb":
+		return source
 	case holds("proxy"), endsIn("clientcert", "certfile", "keyfile", "keyfilepath", "certfilepath", "sslcertkey"), name == "key", name == "ca":
 		return route
 	case value == "true" || value == "false" || strings.HasPrefix(value, "cargo:"): // a switch, or a provider's name
@@ -73,14 +74,28 @@ func mirrorInKey(key string) (Mirror, bool) {
 // bundlerHost undoes the way in which Bundler spells a host or a URL as a key.
 func bundlerHost(key string) (string, bool) {
 	rest, ok := strings.CutPrefix(key, "BUNDLE_")
-	first, _, dotted := strings.Cut(rest, "__")
-	if !ok || slices.Contains([]string{"MIRROR", "BUILD", "LOCAL", "GEM", "PATH"}, first) {
+	if !ok {
 		return "", false
 	}
 	if _, after, isURL := strings.Cut(rest, "://"); isURL {
 		rest, _, _ = strings.Cut(after, "/")
-	} else if !dotted && rest != "LOCALHOST" {
+	} else if !strings.Contains(rest, "__") && rest != "LOCALHOST" {
 		return "", false
 	}
 	return strings.ToLower(strings.NewReplacer("___", "-", "__", ".").Replace(rest)), true
+}
+
+// isBundlerSetting tells Bundler's own dotted keys from hosts that begin with the same word, such as gem.fury.io.
+func isBundlerSetting(key, value string) bool {
+	switch first, rest, _ := strings.Cut(strings.TrimPrefix(key, "BUNDLE_"), "__"); first {
+	case "MIRROR":
+		return strings.Contains(value, "://") || strings.HasSuffix(key, "FALLBACK_TIMEOUT")
+	case "BUILD":
+		return strings.HasPrefix(value, "-")
+	case "LOCAL":
+		return isPath(value)
+	case "GEM", "PATH":
+		return !strings.Contains(rest, "__") && !strings.Contains(value, ":")
+	}
+	return false
 }

@@ -64,6 +64,10 @@ func TestFormats(t *testing.T) {
 			[]string{"me:" + stand, "for-a.example-443"}, nil,
 		},
 		{"Bundler", YAML, "BUNDLE_M__EXAMPLE: me:SECRET\nBUNDLE_HTTPS://A___B__EXAMPLE/: SECRET\nBUNDLE_JOBS: '4'\nBUNDLE_BUILD__PG: --fast", []string{"me:" + stand, "for-a-b.example-443", "JOBS", "--fast"}, nil},
+		{
+			"Bundler's own words", YAML, "BUNDLE_GEM__FURY__IO: SECRET\nBUNDLE_MIRROR__CORP: me:SECRET\nBUNDLE_GEM__TEST: rspec\nBUNDLE_MIRROR__ALL: https://me:SECRET@m.example",
+			[]string{"for-gem.fury.io", "me:for-mirror.corp", "rspec", "me:" + stand + "@"}, nil,
+		},
 		{"conda", YAML, "channels: [mine, 'https://m.example/t/SECRET-0123456789/x']\nproxy_servers: {http: 'http://p'}", []string{"/t/" + stand + "/x", "mine"}, []string{"proxy"}},
 		{
 			"Maven", Maven, `<?xml version="1.0" encoding="ISO-8859-1"?><settings><!-- SECRET --><servers><server><id>m</id><password><![CDATA[SECRET]]></password>
