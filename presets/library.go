@@ -1,7 +1,6 @@
 package presets
 
 import (
-	"embed"
 	"errors"
 	"fmt"
 	"io"
@@ -10,14 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 )
-
-// Each file holds one preset of the same name, so only those in use are parsed.
-//
-//go:embed builtin/*.yaml
-var builtinFiles embed.FS
 
 const maxFileSize = 4 << 20
 
@@ -92,34 +85,6 @@ func (l *Library) Parts(name Name) ([]Preset, error) {
 		return nil, name.At.Errorf("%w", unknown("preset", name.Name, l.Names()))
 	}
 	return parts, nil
-}
-
-// BuiltinNames lists the built-in presets.
-func BuiltinNames() []string {
-	entries, _ := builtinFiles.ReadDir("builtin") // embedded, so it cannot fail
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = strings.TrimSuffix(entry.Name(), ".yaml")
-	}
-	return names
-}
-
-// BuiltinSource returns a built-in preset's YAML, or nil.
-func BuiltinSource(name string) []byte {
-	data, _ := builtinFiles.ReadFile("builtin/" + name + ".yaml")
-	return data
-}
-
-func builtin(name string) (Preset, bool, error) {
-	data := BuiltinSource(name)
-	if data == nil {
-		return Preset{}, false, nil
-	}
-	file, err := Parse("built-in "+name, data)
-	if err != nil {
-		return Preset{}, false, err
-	}
-	return file.Presets[name], true, nil
 }
 
 // readFile cannot be made to hang or to fill memory by what lies at path.

@@ -3,6 +3,7 @@ package presets_test
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -224,9 +225,12 @@ func TestTreeAgreesWithAccess(t *testing.T) {
 func TestEveryBuiltinResolves(t *testing.T) {
 	w := guardtest.New(t)
 	for _, name := range presets.BuiltinNames() {
-		file, err := presets.Parse(name, presets.BuiltinSource(name))
+		file, err := presets.Parse("built-in "+name, presets.BuiltinSource(name))
 		if guardtest.Check(t, err); len(file.Presets) != 1 || file.Presets[name].Description == "" {
 			t.Errorf("%s.yaml must hold one preset of that name, with a description", name)
+		}
+		if parts, _ := (&presets.Library{User: new(presets.File)}).Parts(presets.Name{Name: name}); !reflect.DeepEqual(parts[0], file.Presets[name]) {
+			t.Errorf("builtin/decoded/%s differs from its YAML: run make generate", name)
 		}
 		if got := resolveErr(w, name); got != "no error" {
 			t.Errorf("%s: %s", name, got)

@@ -6,9 +6,11 @@
 package flat
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"reflect"
+	"slices"
 )
 
 // ErrShape is the error for data that does not fit the type.
@@ -42,9 +44,12 @@ func put(out []byte, v reflect.Value) []byte {
 		}
 	case kind == reflect.Map:
 		out = head(uint64(v.Len()))
+		var entries [][]byte
 		for entry := v.MapRange(); entry.Next(); {
-			out = put(put(out, entry.Key()), entry.Value())
+			entries = append(entries, put(put(nil, entry.Key()), entry.Value()))
 		}
+		slices.SortFunc(entries, bytes.Compare) // so that generated files do not change by chance
+		out = append(out, bytes.Join(entries, nil)...)
 	case kind == reflect.Struct:
 		out = head(uint64(v.NumField()))
 		for i := range v.NumField() {

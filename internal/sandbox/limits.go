@@ -23,12 +23,15 @@ type Limit struct {
 // Limits is the one table that doctor, --dry-run and docs/security.md share.
 func Limits() []Limit {
 	shared, relayed, mac := []Kind{LinuxNoNamespaces}, []Kind{LinuxNoBroker}, []Kind{MacOS}
+	all := []Kind{Linux, LinuxNoNamespaces, LinuxNoBroker, MacOS}
 	return []Limit{
 		{1, []Kind{LinuxNoNamespaces, MacOS}, "Any path can be tested for existence and size, though not opened."},
 		{1, []Kind{LinuxNoNamespaces, MacOS}, "/tmp and shared memory are the real ones, which programs outside use too."},
 		{1, shared, "Beside a path that a wide grant leaves hidden, no file can be created, and the names below it can be listed."},
 		{1, mac, "The folders above the project can be listed."},
+		{2, all, "A token in the repository's own git configuration is readable, as `.env` is. The proxy keeps it from unlisted hosts, unless a program disguises it."},
 		{2, shared, "The names and arguments of other processes are visible. Their memory and environment are not."},
+		{3, all, "Behind your own `HTTPS_PROXY`, a name that leads to a private address can be read, unless that proxy refuses it."},
 		{3, relayed, "Below Landlock 9, a unix socket that a program outside keeps in a granted folder can be reached."},
 		{3, mac, "A local service that starts after the run, on a port that was free, can be reached. " +
 			"So can a unix socket that a program outside keeps in the project."},
