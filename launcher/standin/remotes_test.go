@@ -102,6 +102,16 @@ func TestUndoMakesNoRemoteTheUsers(t *testing.T) {
 	}
 }
 
+// The remote comes and goes within one run, so that only a snapshot has seen it.
+func TestUndoOfAFleetingRemote(t *testing.T) {
+	w := withOther(world(t).Repo())
+	w.Write("prompt", `{"hook_event_name":"UserPromptSubmit","prompt":"go","cwd":"`+w.Dir+`"}`)
+	w.Confined("git remote add extra ~/other.git && guard hook <prompt && git remote remove extra && rm main.txt").Succeeds()
+	w.Guard("undo", "last").Succeeds()
+	refused(w, "guard push extra main")
+	w.Sh("git push extra main").Succeeds()
+}
+
 func TestTheUsersRewritesAndListCount(t *testing.T) {
 	w := withOther(withOrigin(world(t)))
 	w.Sh(`git remote add short mine:other && git config "url.$HOME/.insteadOf" mine: &&

@@ -43,9 +43,10 @@ func isAskingMode(mode string) bool { return hasWord("default plan dontAsk", mod
 func hasWideRule(rules string) bool {
 	depth := 0
 	return slices.ContainsFunc(strings.FieldsFunc(rules, func(r rune) bool {
-		if r == '(' {
+		switch r {
+		case '(':
 			depth++
-		} else if r == ')' {
+		case ')':
 			depth--
 		}
 		return depth <= 0 && (r == ',' || r == ' ' || r == '\n')

@@ -3,6 +3,7 @@ package remote
 import (
 	"errors"
 	"os"
+	"slices"
 
 	"guard/internal/statefile"
 	"guard/presets"
@@ -22,14 +23,15 @@ func Restoring(dirs presets.Dirs, gitDirs []string, restore func()) error {
 		return err
 	}
 	defer lock.Close()
+	events, err := readLog(logFile(policy))
+	if err != nil {
+		return err
+	}
 	var repos []repository
 	for _, gitDir := range gitDirs {
-		if _, unseen := os.Stat(ledgerFile(policy, gitDir)); unseen != nil {
-			if grant, err := onceWritable(policy, gitDir); err != nil {
-				return err
-			} else if grant == "" { // it has only known the hook
-				continue
-			}
+		reached := func(e event) bool { return e.couldWrite(policy, gitDir) }
+		if _, unseen := os.Stat(ledgerFile(policy, gitDir)); unseen != nil && !slices.ContainsFunc(events, reached) {
+			continue // its snapshots are the hook's, from outside any run
 		}
 		repo, _, err := look(policy, gitDir)
 		if err != nil {

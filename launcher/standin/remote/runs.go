@@ -34,6 +34,10 @@ type event struct {
 	Looked []string `json:"looked,omitempty"`
 }
 
+func (e event) couldWrite(policy *presets.Policy, path string) bool {
+	return slices.ContainsFunc(e.Writable, func(dir string) bool { return policy.Within(path, dir) })
+}
+
 // maxLog bytes of log lose their older half.
 const maxLog = 1 << 20
 
@@ -137,7 +141,7 @@ func writtenInside(policy *presets.Policy, gitDir string, changed time.Time, kno
 		return false, err
 	}
 	for i, start := range events {
-		if !slices.ContainsFunc(start.Writable, func(dir string) bool { return policy.Within(gitDir, dir) }) {
+		if !start.couldWrite(policy, gitDir) {
 			continue
 		}
 		// A crashed run was over by the time that another began without it.
