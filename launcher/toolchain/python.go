@@ -1,6 +1,7 @@
 package toolchain
 
-func (s *setup) setUpUV() {
+func (s *setup) setUpPython() {
+	delete(s.Env, "CONDA_ENVS_PATH") // conda refuses it beside the preset's CONDA_ENVS_DIRS
 	if s.Box.Host().PrivateTemp { // the cache is another mount, and uv would warn that it cannot link from it
 		s.setDefault("UV_LINK_MODE", "copy")
 	}

@@ -55,7 +55,7 @@ func Start(r *run.Run) error {
 	s.linkDownloads()
 	s.setUpNode()
 	s.setUpJava()
-	s.setUpUV()
+	s.setUpPython()
 	s.listMirrors()
 	if path := s.Env["PATH"]; path != "" { // for what go, cargo and uv install inside
 		s.Env["PATH"] = path + ":" + s.inCache("bin")

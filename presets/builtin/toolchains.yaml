@@ -20,7 +20,7 @@ presets:
       UV_TOOL_DIR: $GUARD_CACHE/uv-tools
       UV_TOOL_BIN_DIR: $GUARD_CACHE/bin
       CONDA_PKGS_DIRS: $GUARD_CACHE/conda/pkgs
-      CONDA_ENVS_PATH: $GUARD_CACHE/conda/envs
+      CONDA_ENVS_DIRS: $GUARD_CACHE/conda/envs
       CONDA_REGISTER_ENVS: "false"
       BUNDLE_USER_HOME: $GUARD_CACHE/bundle
       GEM_HOME: $GUARD_CACHE

@@ -30,6 +30,9 @@ func TestPython(t *testing.T) {
 				python3 pool.py`,
 		},
 		{name: "urllib", work: `python3 -c 'import urllib.request as u; print(u.urlopen("https://` + publicHost + `/hello").read())' | grep hello`},
-		{name: "a conda environment", slow: true, tools: []tool{conda}, work: "conda create -qy -p ./env greet; conda create -qy -n mine greet; conda run -n mine greet", after: "env/bin/greet"},
+		{
+			name: "a conda environment", slow: true, tools: []tool{conda}, expected: "Unable to create environments file",
+			work: "conda create -qy -p ./env greet; conda create -qy -n mine greet; conda run -n mine greet", after: "env/bin/greet",
+		},
 	})
 }
