@@ -88,7 +88,6 @@ func (s *setup) copyFile(file settings) {
 		return
 	}
 	s.source = s.Policy.Dirs.Short(path)
-	changes := s.scrubber.Changes
 	text, err := file.format(s.scrubber, joined)
 	if err != nil { // which may quote a credential
 		s.leftOut(path, errors.New("it does not parse, so its credentials cannot be taken out"))
@@ -101,22 +100,12 @@ func (s *setup) copyFile(file settings) {
 	if s.originals[file.copy] = joined; file.redirected {
 		s.redirected[path] = s.inCache(file.copy)
 	}
-	if file.fixed && !s.Box.Host().PrivateTemp && changes == s.scrubber.Changes && !mayHoldCredential(joined) && s.Policy.Grant(path, presets.Read, from) {
+	if file.fixed && !s.Box.Host().PrivateTemp && !scrub.MayHoldCredential(joined) && s.Policy.Grant(path, presets.Read, from) {
 		if above, isCargo := strings.CutSuffix(filepath.Dir(path), "/.cargo"); isCargo && presets.Within(s.Policy.Project, above) {
 			return // Cargo finds it there, and would add up the lists in the two
 		}
 	}
 	s.copies[file.copy] = content{text: text}
-}
-
-// mayHoldCredential looks at what the filters do not: comments.
-func mayHoldCredential(text string) bool {
-	for line := range strings.Lines(text) {
-		if at := strings.IndexAny(line, "#;"); at >= 0 && strings.ContainsAny(line[at:], "=:_") {
-			return true
-		}
-	}
-	return false
 }
 
 // linkGrantedSettings lets tools find, below the sandbox's XDG_CONFIG_HOME, what presets grant below the user's.

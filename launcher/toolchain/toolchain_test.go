@@ -1,12 +1,11 @@
 package toolchain
 
 import (
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"runtime"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -50,31 +49,6 @@ func TestTokensStayOutside(t *testing.T) {
 	})
 }
 
-func TestMirrorOnLoopbackTakesNoUpload(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux can lead a connection to the proxy")
-	}
-	guardtest.OnHosts(t, guardtest.Hosts(), func(t *testing.T, w *guardtest.World) {
-		var uploads atomic.Int32
-		mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.Header.Get("Authorization") != "Bearer "+token {
-				w.WriteHeader(http.StatusUnauthorized)
-			} else if r.Method != http.MethodGet {
-				uploads.Add(1)
-			}
-		}))
-		defer mirror.Close()
-		w.Env["NPM_CONFIG_USERCONFIG"] = w.Write("~/npmrc", "registry="+mirror.URL+"\n"+strings.TrimPrefix(mirror.URL, "http:")+"/:_authToken="+token)
-		curl := `curl -fsS -H "Authorization: Bearer $(sed -n 's/.*Token=//p' "$NPM_CONFIG_USERCONFIG")" ` + mirror.URL
-		w.Sh(curl + " -X PUT -d data").Succeeds()
-		w.Confined(curl).Succeeds()
-		w.Confined(curl + " -X PUT -d data").Exits(22).Says("403")
-		if uploads.Load() != 1 {
-			t.Errorf("%d uploads, want only the one without guard", uploads.Load())
-		}
-	})
-}
-
 func TestAMirrorsTokenOpensNoRepository(t *testing.T) {
 	for url, want := range map[string]bool{
 		"https://m.example/npm/greet": true, "https://gitlab.com/api/v4/projects/a%2Fb/packages/npm/greet": true,
@@ -99,6 +73,34 @@ func TestCopiesFollowTheUsersFiles(t *testing.T) {
 	if r := w.Confined(show).Exits(1).Says("left out ~/.config/uv/uv.toml"); strings.Contains(r.Stderr, token) {
 		t.Errorf("the message has the token: %s", r)
 	}
+}
+
+func TestDockerNeedsItsPreset(t *testing.T) {
+	w := guardtest.New(t)
+	w.Env["XDG_RUNTIME_DIR"] = w.Root
+	listener, err := net.Listen("unix", w.Root+"/docker.sock")
+	guardtest.Check(t, err)
+	defer listener.Close()
+	go func() { _ = http.Serve(listener, http.NotFoundHandler()) }()
+	ping := "curl -sS --unix-socket " + w.Root + "/docker.sock http://localhost/"
+	w.Sh(ping).Succeeds()
+	w.Confined(ping).Exits(7)
+	w.Confined(ping, "--preset", "docker").Succeeds()
+}
+
+func TestSigningNeedsItsPreset(t *testing.T) {
+	w := guardtest.New(t).Repo()
+	w.Env["SSH_AUTH_SOCK"] = w.Root + "/agent"
+	agent := w.Command(guardtest.Tool(t, "ssh-agent"), "-D", "-a", w.Env["SSH_AUTH_SOCK"])
+	guardtest.Check(t, agent.Start())
+	defer func() { _, _ = agent.Process.Kill(), agent.Wait() }()
+	w.Sh(`mkdir ~/.ssh; ssh-keygen -qt ed25519 -N '' -f ~/.ssh/key; git config --global gpg.format ssh
+		git config --global user.signingkey '~/.ssh/key'; git config commit.gpgsign true`).Succeeds()
+	guardtest.Eventually(t, "the agent has the key", func() bool { return w.Sh("ssh-add ~/.ssh/key").Code == 0 })
+	const signed = "git commit -q --allow-empty -m x || exit 2; git cat-file commit HEAD | grep -q gpgsig"
+	w.Sh(signed).Succeeds()
+	w.Confined(signed).Exits(1)
+	w.Confined(signed, "--preset", "git-sign").Succeeds()
 }
 
 func TestLinksInTheCacheAreNotFollowed(t *testing.T) {

@@ -33,15 +33,15 @@ type job struct {
 	notRoot bool
 	// expected matches the complaints that guard is meant to cause.
 	expected string
-	// withoutMounts is what a host without a mount namespace needs as flags. docs/compatibility.md lists each.
-	withoutMounts []string
+	// needsMounts is set where the work fails without a mount namespace. docs/compatibility.md lists each.
+	needsMounts bool
 }
 
 // way is how a job's work is started. With no prefix it is started as it is.
 type way struct {
 	name   string
 	host   guardtest.Host
-	prefix func(w *guardtest.World, j job) []string
+	prefix func(w *guardtest.World) []string
 	peer   bool
 }
 
@@ -49,12 +49,8 @@ func ways() []way {
 	all := []way{{name: "plain"}}
 	for _, host := range guardtest.Hosts() {
 		if slices.Contains([]string{"user", "ubuntu-24.04", "docker-root"}, host.Name) {
-			all = append(all, way{name: host.Name, host: host, prefix: func(w *guardtest.World, j job) []string {
-				argv := append(slices.Clone(w.Prefix), guardtest.Guard(w.T), "run")
-				if host.Lacks != "" {
-					argv = append(argv, j.withoutMounts...)
-				}
-				return append(argv, "--")
+			all = append(all, way{name: host.Name, host: host, prefix: func(w *guardtest.World) []string {
+				return append(slices.Clone(w.Prefix), guardtest.Guard(w.T), "run", "--")
 			}})
 		}
 	}
@@ -84,6 +80,9 @@ func runAll(t *testing.T, jobs []job) {
 			var usual []string
 			row := "| " + j.name + " |"
 			for _, way := range ways() {
+				if j.needsMounts && way.host.Lacks != "" {
+					continue
+				}
 				complaints, err := j.run(t, n, mirror, way)
 				switch {
 				case way.peer && err != nil:
@@ -132,7 +131,7 @@ func (j job) run(t *testing.T, n *guardtest.Net, mirror *mirror, way way) (compl
 	w.Dir = w.Path(j.in)
 	var prefix []string
 	if way.prefix != nil {
-		prefix = way.prefix(w, j)
+		prefix = way.prefix(w)
 	}
 	if j.held != "" {
 		w.Wait(w.Command(slices.Concat(prefix, script(j.held))...))

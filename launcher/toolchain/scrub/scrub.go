@@ -33,8 +33,6 @@ type Scrubber struct {
 	Mirrors []Mirror
 	// Variables are placeholders for the user's variables that the settings took credentials from.
 	Variables map[string]string
-	// Changes counts the settings that were not kept as they were.
-	Changes int
 
 	named map[string][]Mirror
 }
@@ -101,9 +99,6 @@ func (s *Scrubber) setting(key, value string, near []Mirror) (string, bool) {
 	}
 	if _, found := (*secret.Values)(nil).Find(result); found || slices.ContainsFunc(secrets, func(v string) bool { return strings.Contains(result, v) }) {
 		keep = false
-	}
-	if !keep || result != value {
-		s.Changes++
 	}
 	return result, keep
 }

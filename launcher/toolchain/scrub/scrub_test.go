@@ -130,3 +130,14 @@ func TestOnlySourcesAreMirrors(t *testing.T) {
 		t.Errorf("mirrors %v, certificates %v", s.Mirrors, o.trusted)
 	}
 }
+
+func TestMayHoldCredential(t *testing.T) {
+	for text, want := range map[string]bool{
+		"# see https://m.example/docs\n# linker = 'lld'\nglobal-credential-providers = ['cargo:token']": false,
+		"# token = 'x'": true, "index = 'https://x@m.example'": true, "[env]\nDB_PASS = 'x'": true, "- https://m.example/t/x/y": true,
+	} {
+		if MayHoldCredential(text) != want {
+			t.Errorf("%q: want %v", text, want)
+		}
+	}
+}
