@@ -79,7 +79,7 @@ func (m goModules) serve(req *http.Request, _ func(*http.Request) (*http.Respons
 	name, nameErr := module.UnescapePath(escaped)
 	version, versionErr := module.UnescapeVersion(strings.TrimSuffix(file, kind))
 	if nameErr != nil || versionErr != nil || version != module.CanonicalVersion(version) || kind != ".zip" && kind != ".mod" && kind != ".info" {
-		return notFound(req), nil
+		return notFound(req), nil //nolint:nilerr // Go asks the next proxy
 	}
 	at := m.dir + "/" + escaped + "/@v/" + file
 	if module.MatchPrefixPatterns(m.private, name) {
