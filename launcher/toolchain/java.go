@@ -62,10 +62,10 @@ func (s *setup) coverMavensOwnSettings() {
 	var live strings.Builder // as shipped, it has logins in its comments
 	for text != "" {
 		before, rest, _ := strings.Cut(text, "<!--")
-		live.WriteString(before)
+		live.WriteString(strings.ToLower(before))
 		_, text, _ = strings.Cut(rest, "-->")
 	}
-	if !slices.ContainsFunc([]string{"password", "passphrase", "token", "httpheaders", "@"}, func(word string) bool { return strings.Contains(strings.ToLower(live.String()), word) }) {
+	if !slices.ContainsFunc([]string{"password", "passphrase", "token", "httpheaders", "@"}, func(word string) bool { return strings.Contains(live.String(), word) }) {
 		return
 	}
 	const name = javaHome + "/maven.xml"
