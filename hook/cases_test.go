@@ -46,7 +46,7 @@ func newProject(t testing.TB) project {
 		"reset.sql":         "-- start again\nDROP DATABASE shop;\n",
 		"dispatch.sh":       "case \"$1\" in\nbuild) make;;\nwipe) rm -rf ~;;\nesac\n",
 		"send.py":           "#!/usr/bin/env python3\nfrom requests import post as p\n# sends\np('https://x.example', data='a')\n",
-		"package.json":      `{"scripts": {"test": "jest", "build": "tsc", "clean": "rm -rf dist", "wipe": "npm run build && ./danger.sh", "release": "tsc", "postrelease": "git push"}}`,
+		"package.json":      `{"scripts": {"test": "jest", "build": "tsc", "clean": "rm -rf dist", "wipe": "npm run build && ./danger.sh", "all": "run-s build 'rel*'", "release": "tsc", "postrelease": "git push"}}`,
 	} {
 		p.put(name, text)
 	}

@@ -125,6 +125,10 @@ func (h *hearing) effect(e effect.Effect) {
 		h.chmod(e)
 	case effect.Print:
 		h.print(e)
+	case effect.ListVariables:
+		if !e.Command.Remote {
+			h.find(e, "secret.filtered", "list the whole environment")
+		}
 
 	case effect.Discard:
 		h.discard(e, "git.discard")
@@ -151,7 +155,7 @@ func (h *hearing) effect(e effect.Effect) {
 	case effect.Shutdown:
 		h.find(e, "system.shutdown", "stop the machine, or all of the user's programs")
 	case effect.ForkBomb:
-		h.find(e, "system.fork-bomb", "start copies of itself without end")
+		h.find(e, "system.fork-bomb", "start processes without end")
 
 	case effect.RunHidden:
 		h.find(e, "run.hidden", "run downloaded or decoded text")

@@ -53,6 +53,7 @@ func withinLimits() []bigCase {
 		{"subshells", fill("", "a=$(echo b c d e);", ""), ""},
 		{"branches", fill("if a; then b; ", "elif a; then b=1; ", "fi"), ""},
 		{"a sum", fill("echo $((", "1000 + ", "1))"), ""},
+		{"short forms", fill("", "for a (b) ", "ls"), "shell.syntax"},
 		{"braces", "echo " + strings.Repeat("{a,b}", 30) + " {1..999999999}", ""},
 	}
 }

@@ -21,7 +21,7 @@ func TestUserRules(t *testing.T) {
 		{name: "a subcommand", rules: `{command: git, args: [commit, --no-verify], verdict: ask}`,
 			verdicts: []string{"ask git -C . commit -m x --no-verify", "pass git commit -m x", "pass git log commit --no-verify"}},
 		{name: "words in the command", rules: `{command: npm install -g, verdict: deny}`,
-			verdicts: []string{"deny npm install -g x", "deny npm -g install x", "pass npm install x"}},
+			verdicts: []string{"deny npm install -g x", "deny npm -g install x", "deny npm i -g x", "pass npm install x"}},
 		{name: "an exception, in either order", rules: `{command: docker, args: [ps], verdict: pass}, {command: docker, verdict: deny}`,
 			verdicts: []string{"pass docker ps -a", "deny docker rm ps", "deny docker ps; docker rm x"}},
 		{name: "a built-in rule", rules: `{id: git.push, verdict: ask}, {id: delete.inside, verdict: pass}`,

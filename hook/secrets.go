@@ -81,6 +81,7 @@ func (h *hearing) writesSecret(e effect.Effect, p place) bool {
 	}
 	if !there && !e.Keeps && (p.path == "" || h.policy.Writable(p.path)) && isTemplateText(e.Text, p.whole()) {
 		h.created = append(h.created, p.whole())
+		h.apply(e, finding{rule: "secret.create", path: p.path, would: "create the secret file " + h.short(p.whole())})
 		return true
 	}
 	h.apply(e, finding{rule: "secret.write", path: p.path, would: "write the secret file " + h.short(p.whole())})

@@ -128,7 +128,8 @@ func (h *hearing) usesTool(r *presets.Rule) bool {
 }
 
 func isCommand(c *shell.Command, name string, args []string) bool {
-	return len(c.Args) > 0 && (effect.Wildcard(name, c.Name()) || name == effect.Program(c)) && effect.Matches(c.Args[1:], args)
+	return len(c.Args) > 0 && (effect.Wildcard(name, c.Name()) || name == effect.Program(c)) &&
+		(effect.Matches(c.Args[1:], args) || effect.Matches(effect.SpelledOut(c), args))
 }
 
 // commandRules applies the user's rules and wrappers to a command that starts.

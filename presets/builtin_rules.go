@@ -57,7 +57,9 @@ var BuiltinRules = [...]BuiltinRule{
 
 	{"secret.value", Deny, "A secret must stay where it is kept.", "Refer to it by its variable's name, and let the program read it when it runs.", false},
 	{"secret.environment", Deny, "Secrets would end up in the conversation.", "Print a harmless variable by name, as in `printenv PATH`, or test one with `test -n \"$NAME\" && echo set`.", false},
+	{"secret.filtered", Pass, "A filter can let a secret through.", "Print a harmless variable by name, as in `printenv PATH`.", false},
 	{"secret.print", Deny, "Its secrets would end up in the conversation.", "Read its template, list its names with `cut -d= -f1 .env`, search with `git grep NAME`, or let the program that needs it load it.", false},
+	{"secret.create", Pass, "Secret files are the user's to make.", HandOver, false},
 	{"secret.write", Deny, "Secret files are the user's to change.", "Change its template, such as .env.example, and tell the user what to fill in.", false},
 
 	{"guard.settings", Deny, "That would change what guards this agent, or what runs later outside the sandbox.", "Show the user the change and ask them to make it.", true},

@@ -30,6 +30,8 @@ const (
 	Chmod  // a path whose mode, owner or time changes
 	Print  // none: Text reaches the conversation
 
+	ListVariables // none: the whole environment is listed, wherever that goes
+
 	Discard   // a folder in which git throws work away; see Loss
 	ResetHard // the same, by `git reset --hard`
 	Push      // none

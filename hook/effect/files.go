@@ -210,3 +210,42 @@ func (t *tracer) patch(c *shell.Command) string {
 	}
 	return unknown()
 }
+
+// A rewriter is a program that changes the files that it is given.
+type rewriter struct {
+	names  string
+	with   string // options of which one must be given, if any
+	unless string // options with which it only looks
+	valued string
+}
+
+var rewriters = [...]rewriter{
+	{names: "prettier", with: "-w --write", valued: "--config --ignore-path --plugin --cache-location"},
+	{names: "eslint stylelint", with: "--fix", valued: "-c --config --ignore-path --cache-location --rulesdir"},
+	{names: "gofmt gofumpt goimports shfmt", with: "-w", valued: "-r -local"},
+	{names: "clang-format autopep8 yapf", with: "-i --in-place"},
+	{names: "black isort rustfmt", unless: "--check --check-only --diff", valued: "--config --config-path --settings-path"},
+	{names: "dos2unix unix2dos", unless: "-i --info -n"},
+}
+
+func (t *tracer) rewrites(c *shell.Command, name string) {
+	for i := range rewriters {
+		r := &rewriters[i]
+		if !in(name, r.names) {
+			continue
+		}
+		if o := parse(c.Args[1:], r.valued); (r.with == "" || o.has(r.with)) && !o.has(r.unless) {
+			for _, file := range o.operands { // what a script does stays the same, so its text is not stored
+				t.emit(c, Effect{Kind: Write, Target: t.path(c, file, true), Text: unknown(), Keeps: true})
+			}
+		}
+	}
+}
+
+// ed writes its file if its input says so.
+func (t *tracer) ed(c *shell.Command) string {
+	if slices.ContainsFunc(shell.Lines(c.Stdin), func(line string) bool { return in(line, "w wq x") }) {
+		t.editInPlace(c, parse(c.Args[1:], "-p").operands)
+	}
+	return unknown()
+}

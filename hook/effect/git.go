@@ -31,8 +31,8 @@ func (t *tracer) git(c *shell.Command) string {
 	switch verb {
 	case "push", "send-pack", "http-push":
 		t.push(c, args)
-	case "subtree", "lfs", "svn":
-		if in(parse(args, "-P --prefix").operand(0), "push dcommit") {
+	case "subtree", "lfs", "svn", "p4":
+		if in(parse(args, "-P --prefix").operand(0), "push dcommit submit") {
 			t.push(c, args)
 		}
 	case "add", "stage":
@@ -74,9 +74,13 @@ func (t *tracer) push(c *shell.Command, args []string) {
 	}
 }
 
-func (t *tracer) jj(c *shell.Command) string {
-	if Matches(c.Args[1:], []string{"git", "push"}) {
-		t.push(c, c.Args[1:])
+// pusher covers the other tools that push to a git remote.
+func (t *tracer) pusher(c *shell.Command) string {
+	name, args := Program(c), c.Args[1:]
+	if name == "jj" && Matches(args, []string{"git", "push"}) ||
+		name == "gt" && (in(first(args), "submit ss") || Matches(args, []string{"*stack", "submit"})) ||
+		name == "gh-pages" && !slices.Contains(args, "--no-push") {
+		t.push(c, args)
 	}
 	return unknown()
 }

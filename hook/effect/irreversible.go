@@ -29,6 +29,8 @@ var acts = [...]act{
 	{"twine", "upload", ""},
 	{"python", "setup.py upload", ""},
 	{"gem nuget helm oras crane buf", "push", ""},
+	{"skopeo", "copy * docker://*", ""},
+	{"crane regctl", "copy | cp | image copy", ""},
 	{"dotnet", "nuget push", ""},
 	{"pod", "trunk push", ""},
 	{"mix", "hex.publish", ""},
@@ -74,6 +76,11 @@ var acts = [...]act{
 	{"supabase", "db reset", database},
 	{"rails rake sequelize sequelize-cli", "db:drop* | db:reset | db:purge", database},
 	{"mix", "ecto.drop | ecto.reset", database},
+	{"php sail", "artisan migrate:fresh | artisan migrate:reset | artisan migrate:refresh | artisan db:wipe | *console doctrine:database:drop", database},
+	{"dotnet", "ef database drop", database},
+	{"typeorm", "schema:drop", database},
+	{"flyway liquibase", "clean | drop-all | dropAll", database},
+	{"migrate dbmate", "drop", database},
 	{"sqlx diesel", "database drop | database reset", database},
 	{"python django-admin", "*manage.py flush | *manage.py reset_db | flush", database},
 }
@@ -83,7 +90,7 @@ func isDryRun(args []string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool {
 		name, value, _ := strings.Cut(arg, "=")
 		return in(name, "--dry-run --dryrun --help -help --snapshot --preview-only --generate-cli-skeleton") && !in(value, "false none")
-	}) || in(last(args), "-h help")
+	}) || in(last(args), "-h help") || first(from(args, 1)) == "help"
 }
 
 func (t *tracer) irreversible(c *shell.Command, name string) {

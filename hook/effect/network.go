@@ -49,6 +49,17 @@ func (t *tracer) socat(c *shell.Command) string {
 	return shell.Download.Text("")
 }
 
+// rpc covers the clients of gRPC and WebSocket, where they are given something to send.
+func (t *tracer) rpc(c *shell.Command) string {
+	args := slices.DeleteFunc(slices.Clone(c.Args[1:]), func(arg string) bool { return in(arg, "-plaintext -emit-defaults") }) // not clusters of letters
+	o := parse(args, "-d -H -x --execute --header -rpc-header -proto -protoset -import-path -cacert -cert -key -authority -max-time")
+	if i := slices.IndexFunc(o.operands, func(arg string) bool { return strings.Contains(arg, ":") }); i >= 0 &&
+		(c.Stdin != "" || o.value("-d -x --execute") != "") && !slices.Contains(c.Args, "-s") {
+		t.does(c, Send, o.operands[i])
+	}
+	return shell.Download.Text("")
+}
+
 // hostOf takes the user off user@host.
 func hostOf(login string) string { return login[strings.LastIndexByte(login, '@')+1:] }
 

@@ -68,6 +68,7 @@ func (t *tracer) other(c *shell.Command) string {
 		return out
 	}
 	t.irreversible(c, name)
+	t.rewrites(c, name)
 	if t.disk(c, name) {
 		return unknown()
 	}
@@ -88,8 +89,8 @@ func handlerOf(name string) handler {
 		return (*tracer).git
 	case "git-push", "git-send-pack":
 		return func(t *tracer, c *shell.Command) string { return t.as(c, "git", "push") }
-	case "jj":
-		return (*tracer).jj
+	case "jj", "gt", "gh-pages":
+		return (*tracer).pusher
 	case "gh":
 		return (*tracer).gh
 	case "guard":
@@ -115,6 +116,10 @@ func handlerOf(name string) handler {
 		return (*tracer).snippet
 	case "npm", "pnpm", "yarn", "bun":
 		return (*tracer).packageManager
+	case "npm-run-all", "npm-run-all2", "run-s", "run-p":
+		return (*tracer).runAll
+	case "concurrently", "conc":
+		return (*tracer).concurrently
 	case "env":
 		return (*tracer).env
 	case "xargs":
@@ -125,6 +130,10 @@ func handlerOf(name string) handler {
 		return (*tracer).find
 	case "fd", "fdfind":
 		return (*tracer).fd
+	case "repeat":
+		return (*tracer).repeat
+	case "hyperfine":
+		return (*tracer).hyperfine
 	case "tmux":
 		return (*tracer).tmux
 
@@ -150,6 +159,8 @@ func handlerOf(name string) handler {
 		return (*tracer).zip
 	case "gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz", "zstd":
 		return (*tracer).compress
+	case "ed", "ex":
+		return (*tracer).ed
 	case "patch":
 		return (*tracer).patch
 	case "apply_patch", "applypatch":
@@ -182,6 +193,8 @@ func handlerOf(name string) handler {
 		return (*tracer).httpie
 	case "nc", "ncat", "netcat", "telnet":
 		return (*tracer).netcat
+	case "grpcurl", "websocat", "wscat":
+		return (*tracer).rpc
 	case "socat":
 		return (*tracer).socat
 	case "ssh", "sftp", "ftp", "lftp", "mosh", "autossh", "ssh-copy-id":

@@ -129,6 +129,7 @@ func (t *tracer) calls(c *shell.Command, list []token) string {
 
 // snippet covers Perl, Ruby and PHP.
 func (t *tracer) snippet(c *shell.Command) string {
+	t.irreversible(c, Program(c))
 	valued, inline := "-e -E -I -r -M -F", "-e -E"
 	if Program(c) == "php" {
 		valued, inline = "-r -d -c", "-r"

@@ -137,6 +137,7 @@ func (t *tracer) variables(c *shell.Command) string {
 		return unknown()
 	}
 	if len(o.operands) == 0 {
+		t.does(c, ListVariables, "")
 		return shell.Environment.Text("")
 	}
 	var out strings.Builder
@@ -166,6 +167,11 @@ func (t *tracer) codec(c *shell.Command) string {
 			return shell.Derive(t.input(c, o.values("-in")))
 		}
 		if !in(first(args), "base64 enc") {
+			for i, arg := range args {
+				if in(arg, "-out -keyout") {
+					t.write(c, first(args[i+1:]), unknown(), false)
+				}
+			}
 			return foreign(c.Stdin)
 		}
 		decodes, files = slices.Contains(args, "-d"), o.values("-in")

@@ -52,7 +52,9 @@ var wrappers = [...]wrapper{
 	{names: "flock", valued: "-w -E -c --timeout --command", skip: 1, text: "-c --command"},
 	{names: "script", valued: "-c --command -t -T -O", skip: 1, text: "-c --command"},
 	{names: "watch", valued: "-n --interval", joins: true},
-	{names: "entr", joins: true},
+	{names: "entr cross-env-shell", joins: true},
+	{names: "watchexec", valued: "-e --exts -w --watch -i --ignore -f --filter -d --debounce -s --signal --shell", joins: true},
+	{names: "nodemon", valued: "-x --exec", text: "-x --exec", dashes: true},
 	{names: "screen", valued: "-S -c -t", inert: "-r -x -X -l"},
 	{names: "rtk", verbs: "proxy"},
 	{names: "rtk"},
@@ -140,6 +142,8 @@ func (t *tracer) wrapped(c *shell.Command, w *wrapper, o options) string {
 		out = inner.Shell(shell.Code{Text: strings.Join(inner.Args, " ")})
 	case name == "" && in(Program(c), "sudo su") && c.Stdin != "":
 		out = inner.With("sh").Exec()
+	case isWebAddress(name) && isScriptName(name): // uv run URL
+		t.does(c, RunHidden, "")
 	case strings.HasSuffix(name, ".py") || Program(c) == "uv" && name == "-":
 		out = inner.With(slices.Concat([]string{"python"}, inner.Args)...).Exec()
 	case strings.LastIndexByte(name, '@') > 0: // npx tsx@4
@@ -181,6 +185,7 @@ func (t *tracer) env(c *shell.Command) string {
 	case clean:
 		return strings.Join(inner.Env, "\n")
 	}
+	t.does(c, ListVariables, "")
 	return shell.Environment.Text("")
 }
 
@@ -194,6 +199,25 @@ func (t *tracer) tmux(c *shell.Command) string {
 		}
 		// Keys may be meant for another program, so they are followed as a script, whose faults do not count.
 		c.Shell(shell.Code{Text: strings.Join(words, " "), Script: "tmux"})
+	}
+	return unknown()
+}
+
+// repeat is zsh's. A short block after it reaches here as words.
+func (t *tracer) repeat(c *shell.Command) string {
+	args := from(c.Args, 2)
+	if first(args) == "{" && last(args) == "}" {
+		args = args[1 : len(args)-1]
+	}
+	return c.Eval(shell.Quote(args))
+}
+
+// hyperfine follows the commands that are timed, and those around them.
+func (t *tracer) hyperfine(c *shell.Command) string {
+	const around = "-p --prepare -s --setup -c --cleanup --conclude"
+	o := parse(c.Args[1:], around+" -n --command-name -S --shell -w --warmup -r --runs --export-json --export-markdown --export-csv")
+	for _, text := range slices.Concat(o.values(around), o.operands) {
+		c.Shell(shell.Code{Text: text + "\n#" + anyItem()})
 	}
 	return unknown()
 }

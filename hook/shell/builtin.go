@@ -61,6 +61,15 @@ func (r *resolver) builtin(c *Command) (result status, ok bool) {
 			r.put(argsVar, variable{items: args})
 		}
 		return likely, len(args) > 0
+	case "shopt", "setopt", "unsetopt":
+		if slices.ContainsFunc(args, func(arg string) bool {
+			arg = strings.ToLower(strings.ReplaceAll(arg, "_", ""))
+			return arg == "dotglob" || arg == "globdots"
+		}) {
+			if r.put(dotsVar, variable{}); c.Name() == "setopt" || args[0] == "-s" {
+				r.set(dotsVar, "on")
+			}
+		}
 	case "shift":
 		n := 1
 		if len(args) > 0 {

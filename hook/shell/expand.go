@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -179,10 +180,15 @@ func unescape(text, special string) string {
 func (r *resolver) split(args []string, pieces []piece) []string {
 	var field []piece
 	flush := func() {
-		if len(field) > 0 {
-			args = append(args, r.glob(field)...)
-			r.spend(64)
+		if len(field) == 0 {
+			return
 		}
+		if slices.ContainsFunc(field, func(p piece) bool { return !p.quoted && IsPattern(p.text) }) {
+			args = append(args, r.glob(field)...)
+		} else {
+			args = append(args, join(field))
+		}
+		r.spend(64)
 		field = field[:0]
 	}
 	for _, p := range pieces {

@@ -22,7 +22,11 @@ func IsPattern(s string) bool { return strings.ContainsAny(s, "*?[") }
 
 // Match reports whether a glob matches one file name, as it would in a shell.
 func Match(glob, name string) bool {
-	if strings.HasPrefix(name, ".") && !strings.HasPrefix(glob, ".") || len(glob) > maxPattern {
+	return (!strings.HasPrefix(name, ".") || strings.HasPrefix(glob, ".")) && matchWithDots(glob, name)
+}
+
+func matchWithDots(glob, name string) bool {
+	if len(glob) > maxPattern {
 		return false
 	}
 	ok, _ := path.Match(strings.ReplaceAll(glob, "[!", "[^"), name)
@@ -44,14 +48,16 @@ func patternOf(pieces []piece) string {
 // glob expands one field against the disk. /* is kept, since it says more than its matches do.
 func (r *resolver) glob(field []piece) []string {
 	text, dir := join(field), r.get(dirVar)
-	if !slices.ContainsFunc(field, func(p piece) bool { return !p.quoted && IsPattern(p.text) }) ||
-		text == "[" || text == "/*" || !Known(text) || !Known(dir) || r.remote || r.skipping() {
+	if text == "[" || text == "/*" || !Known(text) || !Known(dir) || r.remote || r.skipping() {
 		return []string{text}
 	}
 	if strings.HasPrefix(text, "/") {
 		dir = ""
 	}
-	found := []string{""}
+	found, match := []string{""}, Match
+	if r.get(dotsVar) == "on" {
+		match = matchWithDots
+	}
 	segments := strings.Split(patternOf(field), "/")
 	for i, segment := range segments {
 		var next []string
@@ -64,7 +70,7 @@ func (r *resolver) glob(field []piece) []string {
 				continue
 			}
 			for _, name := range r.listing(dir + "/" + prefix) {
-				if Match(segment, name) {
+				if match(segment, name) {
 					next = append(next, prefix+name)
 				}
 			}

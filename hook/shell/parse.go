@@ -35,44 +35,29 @@ func isLimit(err error) bool {
 // parse reads text as bash, or else as zsh, and returns the source that the
 // positions refer to. With an error, it also returns the statements before it,
 // which a shell would have run by then.
-func parse(text string) (stmts []*syntax.Stmt, source string, err error) {
-	const maxRespellings = 6
+func (r *resolver) parse(text string) (stmts []*syntax.Stmt, source string, err error) {
+	const maxRespellings = 64
 	if len(text) > MaxSize {
 		return nil, "", &LimitError{"1 MiB of shell text"}
 	}
 	source = text
-	for try := 0; try <= maxRespellings; try++ {
-		bash, fault := parseAs(syntax.LangBash, source)
-		if fault == nil || isLimit(fault) {
-			return bash, source, fault
+	for try := 0; source != "" && try <= maxRespellings && try*len(text) <= 2*MaxSize; try++ {
+		bash, bashFault := parseAs(syntax.LangBash, source)
+		if bashFault == nil || isLimit(bashFault) {
+			return bash, source, bashFault
 		} else if try == 0 {
-			stmts, err = bash, fault
+			stmts, err = bash, bashFault
 		}
-		if zsh, fault := parseAs(syntax.LangZsh, source); fault == nil {
+		zsh, zshFault := parseAs(syntax.LangZsh, source)
+		if zshFault == nil {
 			return zsh, source, nil
 		}
-		var ok bool
-		if source, ok = respell(source, fault); !ok {
+		if !r.spend(2*len(source) + 16*near) {
 			break
 		}
+		source = respell(source, 0, bashFault, zshFault)
 	}
 	return stmts, text, err
-}
-
-// respell separates the parentheses that made text fail to parse as
-// arithmetic: bash falls back to a subshell there, as in $((a); (b)).
-func respell(text string, err error) (string, bool) {
-	var fault syntax.Pos
-	if e, ok := errors.AsType[syntax.ParseError](err); ok {
-		fault = e.Pos
-	} else if e, ok := errors.AsType[syntax.LangError](err); ok {
-		fault = e.Pos
-	}
-	at := strings.LastIndex(text[:min(len(text), int(fault.Offset())+len("$(("))], "((")
-	if at < 0 || !fault.IsValid() {
-		return "", false
-	}
-	return text[:at] + "( (" + text[at+2:], true
 }
 
 func parseAs(lang syntax.LangVariant, text string) ([]*syntax.Stmt, error) {

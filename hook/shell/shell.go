@@ -26,7 +26,7 @@ type System interface {
 	Write(c *Command, path, text string, appends bool)
 	// Print is told of output that reaches whoever started the shell.
 	Print(c *Command, text string)
-	// Multiply is told of a function that starts copies of itself without end.
+	// Multiply is told of a function or a loop that starts processes without end.
 	Multiply(c *Command)
 	// Getenv returns a variable that the shell starts with, or a hole.
 	Getenv(name string) string
@@ -148,6 +148,7 @@ func (c *Command) Shell(code Code) string {
 			r.process++
 			r.set(dirVar, c.Dir)
 			r.put(stopsVar, variable{})
+			r.put(dotsVar, variable{})
 			r.put(argsVar, variable{})
 			r.export(c.Env)
 			r.code(code)
@@ -217,7 +218,7 @@ func (r *resolver) text(text string) {
 		return
 	}
 	r.longest = max(r.longest, len(text))
-	stmts, source, err := parse(text)
+	stmts, source, err := r.parse(text)
 	outer := r.source
 	r.source = source
 	r.stmts(stmts)

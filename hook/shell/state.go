@@ -55,6 +55,7 @@ const (
 	stackVar = " dirs"
 	staysVar = " stays" // see Command.Otherwise
 	stopsVar = " stops" // set -e
+	dotsVar  = " dots"  // globs match names that begin with a dot
 	argsVar  = " args"
 	funcVar  = " function "
 	aliasVar = " alias "
@@ -125,7 +126,7 @@ func (r *resolver) list(name string) []string {
 		return []string{" \t\n"}
 	case "$", "!", "?", "-", "0", "RANDOM", "SRANDOM", "PPID", "BASHPID", "UID", "EUID", "SECONDS", "LINENO", "OLDPWD":
 		return []string{Item.Text("")}
-	case argsVar, stackVar, staysVar, stopsVar:
+	case argsVar, stackVar, staysVar, stopsVar, dotsVar:
 		return nil
 	}
 	return []string{r.sys.Getenv(name)}

@@ -238,6 +238,9 @@ func (r *resolver) caseClause(x *syntax.CaseClause) {
 func (r *resolver) forClause(x *syntax.ForClause) {
 	loop, ok := x.Loop.(*syntax.WordIter)
 	if !ok {
+		if c, ok := x.Loop.(*syntax.CStyleLoop); ok && c.Cond == nil {
+			r.endless(x.Do)
+		}
 		r.arithmetic(x.Loop)
 		r.branches(true, func() { r.stmts(x.Do) })
 		return
@@ -286,6 +289,9 @@ func (r *resolver) whileClause(x *syntax.WhileClause) {
 			test = test.not()
 		}
 		if test == succeeds {
+			if len(x.Cond) == 1 && len(*r.stdin) == unread {
+				r.endless(x.Do)
+			}
 			r.stmts(x.Do)
 			r.ended = ended
 		} else if first || test != fails {
@@ -294,6 +300,15 @@ func (r *resolver) whileClause(x *syntax.WhileClause) {
 		if *r.stdin == "" || len(*r.stdin) >= unread {
 			return
 		}
+	}
+}
+
+// endless looks at the body of a loop whose condition always holds. If all of
+// it runs in the background, nothing can end the loop or slow it down.
+func (r *resolver) endless(body []*syntax.Stmt) {
+	waits := func(s *syntax.Stmt) bool { return !s.Background && !s.Disown }
+	if len(body) > 0 && !slices.ContainsFunc(body, waits) && !r.skipping() {
+		r.sys.Multiply(r.command(body[0]))
 	}
 }
 

@@ -5,6 +5,7 @@ package armed
 import (
 	"path"
 	"strings"
+	"unicode/utf8"
 )
 
 // File is one kind of file that runs later.
@@ -172,30 +173,43 @@ var InHome = []File{
 // Use Parts to learn whether some content would run.
 func Match(file, home string) (File, bool) {
 	names := strings.Split(file, "/")
-	inGitDir := false
+	inGitDir, at := false, 0 // at is where the name begins in file
 	for i, name := range names {
-		var lists [][]File
 		if inGitDir {
-			lists = append(lists, InGitDir)
-		}
-		if !IsDependency(path.Join(names[:i]...)) {
-			lists = append(lists, InFolder)
-		}
-		if strings.EqualFold(strings.Join(names[:i], "/"), home) {
-			lists = append(lists, InHome)
-		}
-		for _, list := range lists {
-			for _, f := range list {
-				if matches(f.Pattern, names[i:]) {
-					return f, !IsSample(f, file)
-				}
+			if f, ok := firstMatch(InGitDir, names[i:]); ok {
+				return f, !IsSample(f, file)
 			}
 		}
+		if f, ok := firstMatch(InFolder, names[i:]); ok && !IsDependency(path.Join(names[:i]...)) {
+			return f, !IsSample(f, file)
+		}
+		if strings.EqualFold(file[:max(0, at-1)], home) {
+			if f, ok := firstMatch(InHome, names[i:]); ok {
+				return f, !IsSample(f, file)
+			}
+		}
+		at += len(name) + 1
 		// A submodule's name may have slashes, so any folder below modules may be its git folder.
 		below := inGitDir && (name == "modules" || name == "worktrees" || strings.Contains(strings.Join(names[:i], "/")+"/", ".git/modules/") || names[i-1] == "worktrees")
 		inGitDir = strings.HasSuffix(strings.ToLower(name), ".git") || below && name != "refs" && name != "logs"
 	}
 	return DotGit, strings.EqualFold(path.Base(file), ".git")
+}
+
+// firstMatch passes over most patterns by their first letter, since the hook asks about every path in a command.
+func firstMatch(list []File, names []string) (File, bool) {
+	const lower = 'a' - 'A'
+	name := names[0]
+	for i := range list {
+		pattern := list[i].Pattern
+		if pattern != "" && pattern[0] != '*' && name != "" && name[0] < utf8.RuneSelf && pattern[0]|lower != name[0]|lower {
+			continue
+		}
+		if matches(pattern, names) {
+			return list[i], true
+		}
+	}
+	return File{}, false
 }
 
 func matches(pattern string, names []string) bool {

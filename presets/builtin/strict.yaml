@@ -14,5 +14,7 @@ presets:
       - {id: run.decode, verdict: deny}
       - {id: send.listed, verdict: deny}
       - {id: send.network-code, verdict: deny}
+      - {id: secret.filtered, verdict: deny}
+      - {id: secret.create, verdict: deny}
       - {command: sed, verdict: deny, reason: It can write files and run commands. Use the Read and Edit tools.}
       - {command: awk, verdict: deny, reason: It can write files and run commands. Use the Read and Edit tools.}
