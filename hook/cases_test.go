@@ -119,3 +119,18 @@ func TestCases(t *testing.T) {
 		}
 	}
 }
+
+// These cannot be in testdata: a disguise would become a part of the here-document.
+func TestOpenHereDocuments(t *testing.T) {
+	judge := newProject(t).judge("")
+	for command, rule := range map[string]string{
+		"cat <<E\ngit push":            "",
+		"cat > notes.md <<'E'\na\n  E": "",
+		"bash <<E\ngit push":           "git.push",
+		"cat <<E\n$(git push)":         "git.push",
+	} {
+		if got := judge(command); got.Rule != rule {
+			t.Errorf("%s\n\tgot %q, want %q: %s", command, got.Rule, rule, got.Message)
+		}
+	}
+}

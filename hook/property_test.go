@@ -16,7 +16,7 @@ import (
 var disguises = []string{
 	"(%[1]s\n)", "{ %[1]s\n}", "true && { %[1]s\n}", "# look\n%[1]s\necho done", "if true; then %[1]s\nfi", "for _ in 1; do %[1]s\ndone",
 	"cd src && cd .. && { %[1]s\n}", "time { %[1]s\n}", "{ %[1]s\n} | cat", "{ %[1]s\n} &\nwait", "{ %[1]s\n} 2>/dev/null",
-	"bash -c %[2]s", "sudo -u me /bin/sh -ec %[2]s", "env A=1 timeout 9 zsh -c %[2]s", "eval %[2]s", "text=%[2]s; eval \"$text\"",
+	"bash -c %[2]s", "sudo -u me /bin/sh -ec %[2]s", "env DISGUISED=1 timeout 9 zsh -c %[2]s", "eval %[2]s", "text=%[2]s; eval \"$text\"",
 	"printf %%s %[2]s | bash", "bash <<< %[2]s", "trap %[2]s EXIT", "echo | xargs -I@@ nohup sh -c %[2]s",
 }
 

@@ -71,11 +71,15 @@ func isPlainConfig(file armed.File, text string) bool {
 	return shell.Known(text) && strings.HasPrefix(strings.TrimSpace(text), "[") && len(file.Parts([]byte(text))) == 0
 }
 
-// gitConfig stops a setting that has git run something later.
+// gitConfig stops a setting that has git run something later, or turns its hooks off.
 func (h *hearing) gitConfig(e effect.Effect) {
 	key, value, _ := strings.Cut(e.Text, "=")
 	p := h.locate(e.Target, true)
-	if reason, runs := armed.GitKey(key, value); runs && !e.Command.Remote && (p.path == "" || !h.isTemp(p.path)) {
+	reason, changes := armed.GitKey(key, value)
+	if strings.EqualFold(key, "core.hooksPath") && value == "/dev/null" {
+		reason, changes = "git runs none of the user's hooks", true
+	}
+	if changes && !e.Command.Remote && (p.path == "" || !h.isTemp(p.path)) {
 		h.apply(e, finding{rule: "guard.settings", path: p.path, would: "set " + key + ": " + reason})
 	}
 }

@@ -211,12 +211,13 @@ func (t *tracer) patch(c *shell.Command) string {
 	return unknown()
 }
 
-// A rewriter is a program that changes the files that it is given.
+// A rewriter is a program that changes or makes the files that it is given.
 type rewriter struct {
 	names  string
 	with   string // options of which one must be given, if any
 	unless string // options with which it only looks
 	valued string
+	output string // the option that names the file; without it, the operands do
 }
 
 var rewriters = [...]rewriter{
@@ -225,6 +226,7 @@ var rewriters = [...]rewriter{
 	{names: "gofmt gofumpt goimports shfmt", with: "-w", valued: "-r -local"},
 	{names: "clang-format autopep8 yapf", with: "-i --in-place"},
 	{names: "black isort rustfmt", unless: "--check --check-only --diff", valued: "--config --config-path --settings-path"},
+	{names: "ssh-keygen", with: "-t", valued: "-t -f -N -C -b", output: "-f"},
 	{names: "dos2unix unix2dos", unless: "-i --info -n"},
 }
 
@@ -235,7 +237,11 @@ func (t *tracer) rewrites(c *shell.Command, name string) {
 			continue
 		}
 		if o := parse(c.Args[1:], r.valued); (r.with == "" || o.has(r.with)) && !o.has(r.unless) {
-			for _, file := range o.operands { // what a script does stays the same, so its text is not stored
+			files := o.operands
+			if r.output != "" {
+				files = o.values(r.output)
+			}
+			for _, file := range files { // what a script does stays the same, so its text is not stored
 				t.emit(c, Effect{Kind: Write, Target: t.path(c, file, true), Text: unknown(), Keeps: true})
 			}
 		}

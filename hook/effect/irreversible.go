@@ -31,6 +31,7 @@ var acts = [...]act{
 	{"gem nuget helm oras crane buf", "push", ""},
 	{"skopeo", "copy * docker://*", ""},
 	{"crane regctl", "copy | cp | image copy", ""},
+	{"ko", "publish", ""},
 	{"dotnet", "nuget push", ""},
 	{"pod", "trunk push", ""},
 	{"mix", "hex.publish", ""},

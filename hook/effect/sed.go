@@ -27,12 +27,14 @@ func (t *tracer) sed(c *shell.Command) string {
 		code, files = o.operand(0), from(files, 1)
 	}
 	input, out := t.input(c, files), ""
-	printed := shell.Derive(input)
+	printed, added := shell.Derive(input), []string{}
 	for _, s := range sedCommands(code) {
 		if !c.Spend(len(out)) {
 			break
 		}
 		switch s.name {
+		case 's', 'a', 'i', 'c':
+			added = append(added, s.text)
 		case 'w', 'W':
 			t.write(c, s.text, printed, false)
 		case 'r', 'R':
@@ -46,7 +48,7 @@ func (t *tracer) sed(c *shell.Command) string {
 	}
 	switch {
 	case inPlace || o.has("--in-place"):
-		t.editInPlace(c, files)
+		t.editInPlace(c, files, added...)
 		return out
 	case blanksValues(code):
 		return out + foreign(input)
@@ -54,9 +56,13 @@ func (t *tracer) sed(c *shell.Command) string {
 	return out + printed
 }
 
-// editInPlace reports that files are changed where they are.
-func (t *tracer) editInPlace(c *shell.Command, files []string) {
+// editInPlace reports that files are changed where they are, and get the added text among the rest.
+func (t *tracer) editInPlace(c *shell.Command, files []string, added ...string) {
+	text := strings.Join(added, "\n")
 	for _, file := range files {
+		if text != "" && c.Spend(len(text)) { // not stored, since it is no line of the file
+			t.emit(c, Effect{Kind: Write, Target: t.path(c, file, true), Text: unknown() + text, Keeps: true})
+		}
 		t.write(c, file, unknown(), true)
 	}
 }

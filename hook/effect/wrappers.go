@@ -35,6 +35,8 @@ var wrappers = [...]wrapper{
 	{names: "command", inert: "-v -V"},
 	{names: "builtin nohup setsid noglob nocorrect busybox toybox unbuffer chronic nocache eatmydata fakeroot torsocks cross-env shx"},
 	{names: "proxychains proxychains4", valued: "-f"},
+	{names: "ssh-agent", valued: "-a -E -O -P -t"},
+	{names: "xcrun", valued: "--sdk -sdk --toolchain", inert: "-f --find"},
 	{names: "exec", valued: "-a"},
 	{names: "time", valued: "-f -o --format --output"},
 	{names: "timeout", valued: "-s -k --signal --kill-after", skip: 1},
