@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -47,14 +48,16 @@ func supervise(r *run.Run, spec sandbox.Spec) (syscall.WaitStatus, error) {
 	}
 	defer j.takeTerminal()
 
-	for _, s := range []os.Signal{
-		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT,
-	} {
-		if !signal.Ignored(s) { // as under nohup
-			signal.Notify(j.signals, s)
-		}
+	// Until the launcher's work is done, which can take long, Ctrl-C must end guard itself.
+	// Catching is slow, so it goes on beside the start. A signal that comes sooner would have ended the new command too.
+	var catching sync.WaitGroup
+	settle := spec.Settle
+	spec.Settle = func() error {
+		defer catching.Go(j.catchSignals)
+		return settle()
 	}
 	err := j.box.Start(spec)
+	catching.Wait()
 	for _, f := range spec.Files {
 		_ = f.Close() // the command has its own copy
 	}
@@ -68,6 +71,16 @@ func supervise(r *run.Run, spec sandbox.Spec) (syscall.WaitStatus, error) {
 	}
 
 	return j.follow()
+}
+
+func (j *job) catchSignals() {
+	for _, s := range []os.Signal{
+		unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGTSTP, unix.SIGCONT, unix.SIGWINCH, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM,
+	} {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(j.signals, s)
+		}
+	}
 }
 
 func (j *job) follow() (syscall.WaitStatus, error) {

@@ -51,22 +51,17 @@ func Run(opts Options) (status syscall.WaitStatus, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := box.Ready(); err != nil {
-		return 0, err
-	}
 	r, err := newRun(opts, policy, path, box)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, finish(r)) }()
 
-	if err := box.Prepare(policy); err != nil {
-		return 0, err
-	}
 	parts := []func(*run.Run) error{
+		proxy.Start,     // first, since its CA takes longest; and before the parts that hand it secrets
+		prepareBox,      // the first step that needs the sandbox's process
 		seal.Start,      // notes what is there before anything can change
 		snapshot.Start,  // likewise
-		proxy.Start,     // before the parts that hand it secrets
 		toolchain.Start, // points tools at the proxy
 		standin.Start,
 		agent.Start, // last, since it tells the agent what the others offer
@@ -77,10 +72,11 @@ func Run(opts Options) (status syscall.WaitStatus, err error) {
 		}
 	}
 	// The parts have had their say, so the policy is final.
-	if err := errors.Join(policy.Save(wire.PolicyPath(r.Dir)), r.Calls.Listen(r.Dir), r.Settle()); err != nil {
+	if err := r.Calls.Listen(r.Dir); err != nil {
 		return 0, err
 	}
 	return supervise(r, sandbox.Spec{
+		Settle: func() error { return errors.Join(policy.Save(wire.PolicyPath(r.Dir)), r.Settle()) },
 		Policy: policy, Live: r.Live, Refused: r.Record, Observe: r.Observe, Detours: r.Detours, Agent: presets.AgentOf(policy.Command) != "",
 		Path: r.Path, Argv: r.Argv, Env: r.Env.List(), Files: r.Files,
 	})
@@ -140,7 +136,6 @@ func newRun(opts Options, policy *presets.Policy, path string, box sandbox.Box) 
 	policy.Sockets = append(policy.Sockets, presets.Listed[string]{Value: wire.SocketPath(r.Dir), From: "guard"})
 
 	r.Env[wire.RunVariable], r.Env["PWD"] = r.Dir, policy.Project
-	pointAtTemp(r)
 	for _, note := range policy.Notes {
 		if note.Warn {
 			r.Say("left out %s: %s", note.Entry, note.Reason)
@@ -150,6 +145,14 @@ func newRun(opts Options, policy *presets.Policy, path string, box sandbox.Box) 
 		r.Say("the repository outside this folder is read-only; to change that, add --allow %s", hint.Word(root))
 	}
 	return r, offerGuard(r)
+}
+
+func prepareBox(r *run.Run) error {
+	if err := r.Box.Prepare(r.Policy); err != nil {
+		return err
+	}
+	pointAtTemp(r)
+	return nil
 }
 
 func finish(r *run.Run) error {

@@ -90,7 +90,7 @@ func (p *Policy) inSharedTemp(path string) bool {
 }
 
 func (p *Policy) granted(path string) Access {
-	var above []*PathRule
+	above := make([]*PathRule, 0, 8)
 	for i := range p.Paths {
 		if p.Within(path, p.Paths[i].Path) {
 			above = append(above, &p.Paths[i])

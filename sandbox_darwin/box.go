@@ -64,6 +64,9 @@ func (b *box) Host() sandbox.Host {
 // Start tries the profile that lets the run reach its own servers. Unless that is shown to keep
 // the user's servers closed, it says so and uses the one that opens listed ports only.
 func (b *box) Start(spec sandbox.Spec) error {
+	if err := spec.Settle(); err != nil {
+		return err
+	}
 	p := spec.Policy
 	for _, temp := range p.Temp {
 		_ = os.Mkdir(temp, 0o700) // the sandbox may not, since it could make a symlink

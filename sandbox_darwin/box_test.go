@@ -56,7 +56,7 @@ func specFor(dir string, env presets.Env, script string) (sandbox.Spec, error) {
 	if err != nil {
 		return sandbox.Spec{}, err
 	}
-	return sandbox.Spec{Policy: p, Path: "/bin/bash", Argv: []string{"bash", "-c", script}, Env: env.List(), Agent: true},
+	return sandbox.Spec{Policy: p, Path: "/bin/bash", Argv: []string{"bash", "-c", script}, Env: env.List(), Agent: true, Settle: func() error { return nil }},
 		errors.Join(os.MkdirAll(p.Dirs.State, 0o700), os.MkdirAll(p.Dirs.Temp(), 0o700))
 }
 

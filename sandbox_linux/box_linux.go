@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -76,12 +77,11 @@ func (b *box) startStage(namespaces bool) (o offers, err error) {
 	}
 	sys := &syscall.SysProcAttr{Setpgid: true} // so that no signal for the job reaches it
 	if namespaces {
-		sys.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
-		sys.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
-		sys.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
+		// The stage maps its own user, so nothing has to happen between fork and exec, and no memory needs copying.
+		sys.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_VM | unix.CLONE_VFORK
 		sys.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP}
 	}
-	b.stage, err = syscall.ForkExec("/proc/self/exe", []string{stageName}, &syscall.ProcAttr{
+	b.stage, err = syscall.ForkExec("/proc/self/exe", []string{stageName, strconv.Itoa(os.Geteuid()), strconv.Itoa(os.Getegid())}, &syscall.ProcAttr{
 		Env: []string{"GOMAXPROCS=4"}, Files: []uintptr{0, 1, 2, uintptr(theirs[0]), uintptr(theirs[1])}, Sys: sys,
 	})
 	_, _ = unix.Close(theirs[0]), unix.Close(theirs[1])
@@ -121,11 +121,11 @@ func (b *box) Ready() error {
 }
 
 func (b *box) Prepare(policy *presets.Policy) error {
+	m := newMessage(msgPrepare)
+	m.putLayout(privateLayout(policy)) // before the wait, which is otherwise idle
 	if err := b.Ready(); err != nil || !b.plan.namespaces {
 		return err
 	}
-	m := newMessage(msgPrepare)
-	m.putLayout(privateLayout(policy))
 	return b.control.send(m)
 }
 
@@ -146,6 +146,12 @@ func (b *box) Start(spec sandbox.Spec) error {
 	if spec.Policy.Network == presets.NetworkOpen {
 		s.env = append(s.env, "RES_OPTIONS=use-vc") // datagrams stay inside, so names are looked up over TCP
 	}
+	if err := b.control.send(s.message()); err != nil {
+		return err
+	}
+	if err := spec.Settle(); err != nil {
+		return err
+	}
 	if err := b.openGate(spec, s); err != nil {
 		return err
 	}
@@ -159,7 +165,7 @@ func (b *box) Start(spec sandbox.Spec) error {
 	return nil
 }
 
-// openGate sends the setup. The relay must stand before that, and the broker can only come after.
+// openGate lets the command go. The relay must stand before that; the broker is only waited for.
 func (b *box) openGate(spec sandbox.Spec, s *setup) error {
 	b.gateMu.Lock()
 	defer b.gateMu.Unlock()
@@ -169,10 +175,10 @@ func (b *box) openGate(spec sandbox.Spec, s *setup) error {
 			return fmt.Errorf("network namespace: %w", err)
 		}
 		b.gate = r
-		return b.control.send(s.message())
 	}
-	if err := b.control.send(s.message()); err != nil {
-		return err
+	_ = b.control.send(newMessage(msgGo)) // if the stage has failed, its next message says why
+	if !b.plan.listener {
+		return nil
 	}
 	listener, err := b.expect(msgListener)
 	if err != nil {
@@ -213,9 +219,10 @@ func (b *box) Close() error { return b.close() }
 
 func (b *box) end() error {
 	<-b.decided
-	// With namespaces the kernel ends the rest before the stage can be reaped. Without, they become our children.
-	if b.reap(); !b.ended.Load() && !b.plan.namespaces && b.command != 0 {
-		procs.KillDescendants()
+	if b.ended.Load() && b.plan.namespaces {
+		go b.reap() // only the kernel's taking down of the mounts is left
+	} else if b.reap(); !b.ended.Load() && !b.plan.namespaces && b.command != 0 {
+		procs.KillDescendants() // they have become our children; with namespaces the kernel has ended them
 	}
 	if b.gate != nil {
 		return b.gate.Close()

@@ -28,6 +28,7 @@ const (
 	msgPrepare  = "prepare"  // supervisor: a layout that the final one will be much like
 	msgStart    = "start"    // supervisor: a setup
 	msgListener = "listener" // stage: the seccomp listener
+	msgGo       = "go"       // supervisor: the command may run
 	msgStarted  = "started"  // stage: the command's pid
 	msgStatus   = "status"   // stage: the command stopped, or it and all others have ended
 	msgSocket   = "socket"   // both: make a socket in the private network, and here it is

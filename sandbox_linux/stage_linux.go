@@ -13,7 +13,7 @@ import (
 	"guard/sandbox_linux/procs"
 )
 
-// stageName is the stage's only argument.
+// stageName is the stage's first argument. The user's and group's numbers follow.
 const stageName = "guard-stage"
 
 // The stage's channels to the supervisor.
@@ -24,7 +24,7 @@ const (
 
 // Stage takes over, and never returns, if this process was started by New.
 func Stage() {
-	if len(os.Args) != 1 || os.Args[0] != stageName {
+	if len(os.Args) != 3 || os.Args[0] != stageName {
 		return
 	}
 	runtime.LockOSThread() // so that the thread that gets confined is never the main one
@@ -46,16 +46,19 @@ func stage() error {
 	if err := unix.CloseRange(3, ^uint(0), unix.CLOSE_RANGE_CLOEXEC); err != nil {
 		return os.NewSyscallError("close_range", err)
 	}
+	var root *root
+	if os.Getpid() == 1 {
+		err := mapUser(os.Args[1], os.Args[2])
+		if err == nil {
+			root, err = newRoot()
+		}
+		if err != nil {
+			return err
+		}
+	}
 	// Orphans must come here to be ended, and no process inside may read or trace this one.
 	if err := errors.Join(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)); err != nil {
 		return err
-	}
-	var root *root
-	if os.Getpid() == 1 {
-		var err error
-		if root, err = newRoot(); err != nil {
-			return err
-		}
 	}
 	network := serveSockets(stageSockets)
 	if err := stageControl.send(newMessage(msgReady)); err != nil {
@@ -92,6 +95,9 @@ func stage() error {
 		runtime.LockOSThread()
 		err := confine(p, s.rules, network)
 		if err == nil {
+			_, err = stageControl.receive() // msgGo
+		}
+		if err == nil {
 			pid, err = spawn(s)
 		}
 		spawned <- err
@@ -114,6 +120,20 @@ func stage() error {
 		return err
 	}
 	return follow(pid)
+}
+
+// mapUser makes the user the same inside the new user namespace as outside.
+func mapUser(user, group string) error {
+	for _, file := range [][2]string{{"setgroups", "deny"}, {"uid_map", user + " " + user + " 1"}, {"gid_map", group + " " + group + " 1"}} {
+		fd, err := unix.Open("/proc/self/"+file[0], unix.O_WRONLY|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return err
+		}
+		if _, err := unix.Write(fd, []byte(file[1])); errors.Join(err, unix.Close(fd)) != nil {
+			return fmt.Errorf("%s: %w", file[0], err)
+		}
+	}
+	return nil
 }
 
 // confine applies the plan to the calling thread, and hands the seccomp listener to the supervisor.

@@ -1,6 +1,9 @@
 // Guard lets a coding agent work unattended: it gets the project and its tools, and nothing else.
 //
 // This package turns arguments into calls and results into text, with one file for each command.
+//
+//go:debug updatemaxprocs=0
+//go:debug decoratemappings=0
 package main
 
 import (

@@ -35,6 +35,7 @@ func (s *subject) run() time.Duration {
 		defer input.Close()
 		cmd.Stdin = input
 	}
+	time.Sleep(2 * time.Millisecond) // for what the kernel still has to clear up after the last subject
 	start := time.Now()
 	err := cmd.Run()
 	took := time.Since(start)

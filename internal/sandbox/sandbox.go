@@ -17,7 +17,7 @@ type Box interface {
 	Ready() error
 	// Host tells what this machine can enforce. It waits as Ready does.
 	Host() Host
-	// Prepare gives a first look at the policy, so that work for Start can begin while the launcher does its own.
+	// Prepare gives a first look at the policy, so that work for Start can begin while the launcher does its own. It fails as Ready does.
 	Prepare(*presets.Policy) error
 	// Start runs the command, on guard's standard descriptors, in a process group of its own.
 	// If guard dies, the command must die too.
@@ -51,6 +51,8 @@ type Spec struct {
 	Terminal *os.File
 	// Detours leads connections to these loopback ports to guard's proxy, where the host can.
 	Detours map[presets.Port]netip.AddrPort
+	// Settle finishes the launcher's own work. The sandbox may be built meanwhile, but nothing runs before it has succeeded.
+	Settle func() error
 	// Agent is set for a known agent, whose launch can afford a self-test.
 	Agent bool
 	// Refused is told of each refusal that the supervisor's side of the sandbox sees.
