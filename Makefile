@@ -18,7 +18,6 @@ run: build
 
 tools:
 	.ci/tools test
-	.ci/job-tools
 
 test: tools
 	go test -timeout 20m $(TESTFLAGS) ./...
@@ -26,8 +25,8 @@ test: tools
 test-escapes:
 	go test ./test/escape
 
-test-jobs:
-	.ci/job-tools all
+test-jobs: tools
+	.ci/tools jobs
 	GUARD_JOBS=all go test -timeout 40m -v ./test/jobs
 
 lint:
@@ -37,8 +36,8 @@ lint:
 	CGO_ENABLED=1 .tools/conda/bin/golangci-lint run --build-tags generate ./sandbox_linux/filter/...
 	.tools/conda/bin/actionlint
 
-# Needs a C compiler and libseccomp's headers.
 generate:
+	.ci/tools generate
 	go generate ./...
 
 bench: build

@@ -130,8 +130,7 @@ func (p *Policy) LimitOn(path string) (PathRule, bool) {
 // above a path gives its access. Temp is not included, and an entry's path may not exist.
 func (p *Policy) Tree() []PathRule {
 	rules := slices.Clone(p.Paths)
-	// With the slash added, a folder's children sort before its siblings.
-	slices.SortStableFunc(rules, func(a, b PathRule) int { return cmp.Compare(p.fold(a.Path)+"/", p.fold(b.Path)+"/") })
+	slices.SortStableFunc(rules, func(a, b PathRule) int { return comparePaths(p.fold(a.Path), p.fold(b.Path)) })
 	var tree, parents []PathRule
 	for _, rule := range rules {
 		for len(parents) > 0 && !p.Within(rule.Path, parents[len(parents)-1].Path) {
@@ -147,6 +146,22 @@ func (p *Policy) Tree() []PathRule {
 		}
 	}
 	return tree
+}
+
+// comparePaths puts a folder's children before its siblings, so /a/b before /a-b.
+func comparePaths(a, b string) int {
+	for i := range min(len(a), len(b)) {
+		switch {
+		case a[i] == b[i]:
+		case a[i] == '/':
+			return -1
+		case b[i] == '/':
+			return 1
+		default:
+			return cmp.Compare(a[i], b[i])
+		}
+	}
+	return cmp.Compare(len(a), len(b))
 }
 
 // Grant adds access to an absolute path after Resolve, for an adapter or the launcher. It goes past

@@ -1,7 +1,7 @@
 package presets
 
 import (
-	"os"
+	"errors"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -22,7 +22,10 @@ func Within(path, dir string) bool {
 func Real(path string) string { return newLinker().follow(path).path }
 
 // linker resolves symlinks and remembers what it saw, since presets name many paths with the same parents.
-type linker struct{ seen map[string]entry }
+type linker struct {
+	seen   map[string]entry
+	buffer [4096]byte // the longest target
+}
 
 type entry struct {
 	exists bool
@@ -45,11 +48,15 @@ func (l *linker) follow(path string) followed {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		parent := f.path
-		f.path = filepath.Join(parent, name)
-		if name == ".." {
+		switch name {
+		case "", ".":
+			continue
+		case "..":
+			f.path = filepath.Dir(parent)
 			f.exists = l.look(f.path).exists
+			continue
 		}
-		if name == "" || name == "." || name == ".." || !f.exists {
+		if f.path = strings.TrimSuffix(parent, "/") + "/" + name; !f.exists {
 			continue
 		}
 		e := l.look(f.path)
@@ -68,8 +75,8 @@ func (l *linker) follow(path string) followed {
 func (l *linker) look(path string) entry {
 	e, ok := l.seen[path]
 	if !ok {
-		target, err := os.Readlink(path)
-		e = entry{exists: err == nil || err.(*os.PathError).Err == syscall.EINVAL, target: target} //nolint:errorlint // documented type
+		n, err := syscall.Readlink(path, l.buffer[:])
+		e = entry{exists: err == nil || errors.Is(err, syscall.EINVAL), target: string(l.buffer[:max(n, 0)])}
 		l.seen[path] = e
 	}
 	return e

@@ -82,7 +82,7 @@ func (b *box) startStage(namespaces bool) (o offers, err error) {
 		sys.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP}
 	}
 	b.stage, err = syscall.ForkExec("/proc/self/exe", []string{stageName, strconv.Itoa(os.Geteuid()), strconv.Itoa(os.Getegid())}, &syscall.ProcAttr{
-		Env: []string{"GOMAXPROCS=4"}, Files: []uintptr{0, 1, 2, uintptr(theirs[0]), uintptr(theirs[1])}, Sys: sys,
+		Env: []string{"GOMAXPROCS=2"}, Files: []uintptr{0, 1, 2, uintptr(theirs[0]), uintptr(theirs[1])}, Sys: sys,
 	})
 	_, _ = unix.Close(theirs[0]), unix.Close(theirs[1])
 	if err == nil {

@@ -42,22 +42,25 @@ type ruleset struct {
 	handled uint64
 }
 
-// restrict confines the calling thread to the rules. The stage's other threads stay outside, out of the sandbox's reach.
-func restrict(p plan, rules []rule) error {
+func newRuleset(p plan, rules []rule) (*ruleset, error) {
 	attr := p.handled()
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
-		return os.NewSyscallError("landlock_create_ruleset", errno)
+		return nil, os.NewSyscallError("landlock_create_ruleset", errno)
 	}
-	set := ruleset{int(fd), attr.Handled_access_fs}
-	defer unix.Close(set.fd)
+	set := &ruleset{int(fd), attr.Handled_access_fs}
 	for _, r := range rules {
 		if err := set.addPath(r); err != nil {
-			return fmt.Errorf("landlock: %s: %w", r.path, err)
+			return nil, fmt.Errorf("landlock: %s: %w", r.path, err)
 		}
 	}
 	set.addStandardFiles()
-	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno != 0 {
+	return set, nil
+}
+
+// restrict confines the calling thread. The stage's other threads stay outside, out of the sandbox's reach.
+func (s ruleset) restrict() error {
+	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(s.fd), 0, 0); errno != 0 {
 		return os.NewSyscallError("landlock_restrict_self", errno)
 	}
 	return nil

@@ -45,31 +45,27 @@ func (n *privateNetwork) enter() error {
 	return err
 }
 
-// serveSockets makes sockets in the private network whenever the supervisor asks.
-func serveSockets(c channel) *privateNetwork {
-	n := new(privateNetwork)
-	go func() {
-		request, err := c.receive()
-		if err != nil {
-			return
+// serve makes sockets in the private network whenever the supervisor asks. Call it with go.
+func (n *privateNetwork) serve(c channel) {
+	request, err := c.receive()
+	if err != nil {
+		return
+	}
+	runtime.LockOSThread()
+	for entered := n.enter(); err == nil; request, err = c.receive() {
+		request.word()
+		fd, failure := -1, entered
+		if failure == nil {
+			fd, failure = unix.Socket(request.number(), request.number()|unix.SOCK_CLOEXEC, request.number())
 		}
-		runtime.LockOSThread()
-		for entered := n.enter(); err == nil; request, err = c.receive() {
-			request.word()
-			fd, failure := -1, entered
-			if failure == nil {
-				fd, failure = unix.Socket(request.number(), request.number()|unix.SOCK_CLOEXEC, request.number())
-			}
-			errno, _ := errors.AsType[unix.Errno](failure)
-			reply := newMessage(msgSocket, int(errno))
-			if failure == nil {
-				reply.fds = []int{fd}
-			}
-			_ = c.send(reply) // a dead supervisor shows in the next receive
-			_ = unix.Close(fd)
+		errno, _ := errors.AsType[unix.Errno](failure)
+		reply := newMessage(msgSocket, int(errno))
+		if failure == nil {
+			reply.fds = []int{fd}
 		}
-	}()
-	return n
+		_ = c.send(reply) // a dead supervisor shows in the next receive
+		_ = unix.Close(fd)
+	}
 }
 
 // privateSocket is unix.Socket in the stage's private network.

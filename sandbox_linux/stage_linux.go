@@ -60,7 +60,6 @@ func stage() error {
 	if err := errors.Join(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)); err != nil {
 		return err
 	}
-	network := serveSockets(stageSockets)
 	if err := stageControl.send(newMessage(msgReady)); err != nil {
 		return err
 	}
@@ -79,30 +78,29 @@ func stage() error {
 	if s.observe {
 		p.parts = append(p.parts, filter.Observe)
 	}
-	// Before Landlock, whose rules name the new mounts.
-	if p.namespaces {
-		if err := root.enter(s.layout); err != nil {
-			return err
-		}
-	}
-	if err := unix.Chdir(s.dir); err != nil {
-		return &os.PathError{Op: "chdir", Path: s.dir, Err: err}
-	}
 
+	// A relay needs sockets before the command starts, and a broker only afterwards.
+	network := new(privateNetwork)
+	if !p.listener {
+		go network.serve(stageSockets)
+	}
+	// One thread confines itself and starts the command, while this one lays out the files that it will see.
 	var pid int
-	spawned := make(chan error)
+	laidOut, spawned := make(chan *ruleset, 1), make(chan error)
 	go func() {
 		runtime.LockOSThread()
-		err := confine(p, s.rules, network)
-		if err == nil {
-			_, err = stageControl.receive() // msgGo
-		}
+		err := confine(p, network, laidOut)
 		if err == nil {
 			pid, err = spawn(s)
 		}
 		spawned <- err
 		select {} // the command's parent-death signal is tied to this thread
 	}()
+	rules, err := layOut(p, s, root)
+	if err != nil {
+		return err
+	}
+	laidOut <- rules
 	if err := <-spawned; err != nil {
 		return err
 	}
@@ -118,6 +116,9 @@ func stage() error {
 	if err != nil {
 		procs.KillDescendants()
 		return err
+	}
+	if p.listener && p.namespaces {
+		go network.serve(stageSockets)
 	}
 	return follow(pid)
 }
@@ -136,29 +137,51 @@ func mapUser(user, group string) error {
 	return nil
 }
 
-// confine applies the plan to the calling thread, and hands the seccomp listener to the supervisor.
-func confine(p plan, rules []rule, network *privateNetwork) error {
+// layOut enters the sandbox's root folder, and returns Landlock's rules if the plan has any.
+func layOut(p plan, s *setup, root *root) (*ruleset, error) {
+	// Before the rules, which name the new mounts.
+	if p.namespaces {
+		if err := root.enter(s.layout); err != nil {
+			return nil, err
+		}
+	}
+	if err := unix.Chdir(s.dir); err != nil {
+		return nil, &os.PathError{Op: "chdir", Path: s.dir, Err: err}
+	}
+	if !p.fileRules {
+		return nil, nil
+	}
+	return newRuleset(p, s.rules)
+}
+
+// confine applies the plan to the calling thread, and returns once the supervisor lets the command run.
+func confine(p plan, network *privateNetwork, laidOut <-chan *ruleset) error {
+	// First, since it takes a capability and a call that the filter refuses.
 	if !p.listener {
 		if err := network.enter(); err != nil {
 			return fmt.Errorf("network namespace: %w", err)
 		}
 	}
-	// With no_new_privs, exec gives nothing back, not even to root.
-	if err := errors.Join(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), dropCapabilities()); err != nil {
+	if err := dropCapabilities(); err != nil {
 		return err
 	}
-	if p.fileRules {
-		if err := restrict(p, rules); err != nil {
+	// This sets no_new_privs too, so exec gives nothing back, not even to root.
+	listener, err := installFilter(p.parts, p.listener)
+	if err != nil {
+		return err
+	}
+	if rules := <-laidOut; p.fileRules {
+		if err := rules.restrict(); err != nil {
 			return err
 		}
 	}
-	// Last, since it refuses calls that the steps above need.
-	listener, err := installFilter(p.parts, p.listener)
-	if err != nil || !p.listener {
-		return err
+	if p.listener {
+		if err := errors.Join(stageControl.send(message{words: []string{msgListener}, fds: []int{listener}}), unix.Close(listener)); err != nil {
+			return err
+		}
 	}
-	defer unix.Close(listener)
-	return stageControl.send(message{words: []string{msgListener}, fds: []int{listener}})
+	_, err = stageControl.receive() // msgGo
+	return err
 }
 
 func dropCapabilities() error {

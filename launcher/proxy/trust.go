@@ -68,7 +68,7 @@ func npmCAFile(r *run.Run) string {
 func readTrust(env presets.Env, npmFile string) (t trust) {
 	var files []string
 	for _, path := range systemBundles {
-		if t.system = readFile(path); t.system != nil {
+		if t.system = mapFile(path); t.system != nil {
 			files = append(files, path)
 			break
 		}
@@ -85,8 +85,10 @@ func readTrust(env presets.Env, npmFile string) (t trust) {
 		add(env[name])
 	}
 	add(npmFile)
-	if t.node = readFile(env[nodeVariable]); !bytes.Equal(t.node, t.system) { // which is slow to filter, and holds no key
-		t.node = certificatesIn(t.node)
+	if t.system != nil && env[nodeVariable] == files[0] { // which is slow to filter, and holds no key
+		t.node = t.system
+	} else {
+		t.node = certificatesIn(readFile(env[nodeVariable]))
 	}
 	for _, dir := range filepath.SplitList(env["SSL_CERT_DIR"]) {
 		if len(files) > 0 && filepath.Clean(dir) == filepath.Dir(files[0]) {
@@ -116,6 +118,21 @@ func withoutRepeats(certificates, known []byte) (rest []byte) {
 		}
 	}
 	return rest
+}
+
+// mapFile is readFile for the system's bundle, which is large, and is replaced whole rather than changed.
+func mapFile(path string) []byte {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil
+	}
+	data, _ := syscall.Mmap(int(f.Fd()), 0, int(info.Size()), syscall.PROT_READ, syscall.MAP_PRIVATE) // nil for an empty file
+	return data
 }
 
 // readFile returns nil for all but a regular file of a sane size.
