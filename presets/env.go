@@ -74,7 +74,7 @@ func (k *EnvKeys) apply(r *resolver, from string) error {
 		if _, err := path.Match(pattern, ""); err != nil || pattern == "" || strings.ContainsAny(pattern, "=$ ") {
 			return fmt.Errorf("env: %q is not a variable's name, or a pattern such as MYAPP_*", pattern)
 		}
-		r.EnvPolicy.Env = append(r.EnvPolicy.Env, EnvRule{pattern, from, r.builtin && strings.Contains(pattern, "*")})
+		r.Env = append(r.Env, EnvRule{pattern, from, r.builtin && strings.Contains(pattern, "*")})
 	}
 	for _, name := range slices.Sorted(maps.Keys(k.SetEnv)) {
 		if value, ok := r.expand(k.SetEnv[name], from); ok {

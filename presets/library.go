@@ -33,7 +33,8 @@ func Open(dirs Dirs, path string) (*Library, error) {
 		data, err := readFile(candidate)
 		if path == "" && missing(err) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		} else if found {
 			return nil, fmt.Errorf("both %s and %s exist; keep one", lib.Path, candidate)

@@ -32,7 +32,7 @@ type Path struct {
 // Literal is a path from the command line, which the shell has expanded already.
 func Literal(path string) Path { return Path{Path: path, literal: true} }
 
-func (p *Path) parse(text string) error {
+func (p *Path) parse(text string) error { //nolint:unparam // as scalar has it
 	p.Path = text
 	return nil
 }
@@ -77,11 +77,12 @@ func (k *PathKeys) apply(r *resolver, from string) error {
 
 // locate expands a path, takes a relative one from the project, and resolves its symlinks.
 func (r *resolver) locate(path Path, from string) (followed, bool) {
-	text, ok := path.Path, true
-	if path.literal {
-		text = r.expandHome(text)
-	} else if text, ok = r.expand(text, from); !ok {
-		return followed{}, false
+	text := r.expandHome(path.Path)
+	if !path.literal {
+		var ok bool
+		if text, ok = r.expand(path.Path, from); !ok {
+			return followed{}, false
+		}
 	}
 	if !filepath.IsAbs(text) {
 		text = r.Project + "/" + text

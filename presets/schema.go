@@ -79,7 +79,7 @@ type Name struct {
 	At   Pos    `yaml:"-"`
 }
 
-func (n *Name) parse(text string) error {
+func (n *Name) parse(text string) error { //nolint:unparam // as scalar has it
 	n.Name = text
 	return nil
 }

@@ -115,7 +115,8 @@ func (c channel) fill(data []byte, m *message) error {
 		n, controlSize, _, _, err := unix.Recvmsg(int(c), data, control, unix.MSG_CMSG_CLOEXEC)
 		if errors.Is(err, unix.EINTR) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		} else if n == 0 {
 			return io.EOF

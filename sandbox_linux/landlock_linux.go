@@ -73,7 +73,7 @@ func (s ruleset) addPath(r rule) error {
 			path = "/dev/" + target
 		}
 	}
-	fd, err := openExact(unix.AT_FDCWD, path, 0)
+	fd, err := openExact(unix.AT_FDCWD, path)
 	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.EACCES) {
 		return nil // leaving a rule out only narrows
 	} else if err != nil {
@@ -123,6 +123,6 @@ func (s ruleset) add(fd int, access uint64) error {
 }
 
 // openExact refuses symlinks. The policy's paths have none, so one that is there now was planted since, perhaps by another run.
-func openExact(dir int, path string, flags uint64) (int, error) {
-	return unix.Openat2(dir, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC | flags, Resolve: unix.RESOLVE_NO_SYMLINKS})
+func openExact(dir int, path string) (int, error) {
+	return unix.Openat2(dir, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 }

@@ -150,7 +150,7 @@ func (r *root) source(m mount) (int, error) {
 		}
 		return tree, readOnly(tree)
 	}
-	fd, err := openExact(unix.AT_FDCWD, m.source, 0)
+	fd, err := openExact(unix.AT_FDCWD, m.source)
 	if err != nil {
 		return -1, err
 	}
@@ -163,7 +163,7 @@ func (r *root) source(m mount) (int, error) {
 }
 
 func attach(tree, top int, m mount) error {
-	target, err := openExact(top, "."+m.path, 0)
+	target, err := openExact(top, "."+m.path)
 	if errors.Is(err, unix.ENOENT) && (presets.Within(m.path, "/tmp") || presets.Within(m.path, "/dev/shm")) {
 		target, err = makeInTemp(top, m.path, m.folder)
 	}
@@ -176,7 +176,7 @@ func attach(tree, top int, m mount) error {
 
 // makeInTemp makes a mount point in a private temp folder, which covers the skeleton's.
 func makeInTemp(top int, path string, folder bool) (int, error) {
-	parent, err := openExact(top, "."+filepath.Dir(path), 0)
+	parent, err := openExact(top, "."+filepath.Dir(path))
 	if errors.Is(err, unix.ENOENT) {
 		parent, err = makeInTemp(top, filepath.Dir(path), true)
 	}
@@ -187,5 +187,5 @@ func makeInTemp(top int, path string, folder bool) (int, error) {
 	if err := makeAt(parent, filepath.Base(path), folder); err != nil && !errors.Is(err, unix.EEXIST) {
 		return -1, err
 	}
-	return openExact(parent, filepath.Base(path), 0)
+	return openExact(parent, filepath.Base(path))
 }

@@ -21,7 +21,7 @@ const noPath = -1
 
 func byFD(c *call) target   { return target{c.fd(0), noPath, 0} }
 func byPath(arg int) target { return target{unix.AT_FDCWD, arg, 0} }
-func byLink(arg int) target { return target{unix.AT_FDCWD, arg, unix.AT_SYMLINK_NOFOLLOW} }
+func byLink() target        { return target{unix.AT_FDCWD, 0, unix.AT_SYMLINK_NOFOLLOW} }
 
 // changeFile makes, on hosts without mounts, the changes that Landlock does not judge.
 func (b *Broker) changeFile(c *call) error {
@@ -39,13 +39,13 @@ func (b *Broker) changeFile(c *call) error {
 	case unix.SYS_SETXATTR:
 		return b.setXattr(c, byPath(0))
 	case unix.SYS_LSETXATTR:
-		return b.setXattr(c, byLink(0))
+		return b.setXattr(c, byLink())
 	case unix.SYS_FSETXATTR:
 		return b.setXattr(c, byFD(c))
 	case unix.SYS_REMOVEXATTR:
 		return b.removeXattr(c, byPath(0))
 	case unix.SYS_LREMOVEXATTR:
-		return b.removeXattr(c, byLink(0))
+		return b.removeXattr(c, byLink())
 	case unix.SYS_FREMOVEXATTR:
 		return b.removeXattr(c, byFD(c))
 	case unix.SYS_TRUNCATE:

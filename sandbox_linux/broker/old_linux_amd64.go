@@ -20,7 +20,7 @@ func (b *Broker) answerOld(c *call) error {
 	case unix.SYS_CHOWN:
 		return b.chown(c, byPath(0), 1)
 	case unix.SYS_LCHOWN:
-		return b.chown(c, byLink(0), 1)
+		return b.chown(c, byLink(), 1)
 	case unix.SYS_UTIME:
 		return b.setTimes(c, byPath(0), 1, 0)
 	case unix.SYS_UTIMES:
@@ -30,7 +30,7 @@ func (b *Broker) answerOld(c *call) error {
 	case unix.SYS_RENAME:
 		return b.rename(c, byPath(0), byPath(1), 0)
 	case unix.SYS_LINK:
-		return b.link(c, byLink(0), byPath(1))
+		return b.link(c, byLink(), byPath(1))
 	}
 	return unix.ENOSYS
 }
