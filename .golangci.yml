@@ -1,6 +1,6 @@
 version: "2"
 linters:
-  enable: [copyloopvar, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable: [copyloopvar, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unparam, usestdlibvars]
   settings:
     errcheck:
       exclude-functions:

@@ -137,6 +137,10 @@ func TestTerminal(t *testing.T) {
 		guardtest.Check(t, pty.Setsize(term.master, &pty.Winsize{Rows: 30, Cols: 100}))
 		term.do("", "30 100", "outer> ")
 
+		if w.Confined(`test "$TMPDIR" = /tmp`).Code == 0 {
+			term.do("$G touch /tmp/report\n", "wrote to /tmp is in ~/.cache/guard/", "outer> ")
+		}
+
 		// A shell inside has job control of its own.
 		term.do("$G env PS1='inner> ' sh -i\n", "inner> ")
 		term.do("sh echo.sh\n", "ready")

@@ -112,7 +112,21 @@ func (b *box) expect(kind string) (message, error) {
 
 func (b *box) Host() sandbox.Host {
 	<-b.decided
-	return b.plan.host()
+	p := b.plan
+	h := sandbox.Host{Kind: sandbox.Linux, PrivateTemp: p.namespaces, DeniesInside: p.namespaces, Observes: p.listener}
+	if p.fileRules {
+		h.Mechanisms = append(h.Mechanisms, fmt.Sprint("Landlock ", p.landlock))
+	}
+	h.Mechanisms = append(h.Mechanisms, "seccomp")
+	switch {
+	case !p.namespaces:
+		h.Kind, h.Mechanisms = sandbox.LinuxNoNamespaces, append(h.Mechanisms, "broker")
+	case !p.listener:
+		h.Kind, h.Mechanisms = sandbox.LinuxNoBroker, append(h.Mechanisms, "namespaces", "network namespace")
+	default:
+		h.Mechanisms = append(h.Mechanisms, "namespaces", "broker")
+	}
+	return h
 }
 
 func (b *box) Ready() error {

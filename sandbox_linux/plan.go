@@ -5,10 +5,7 @@
 package linux
 
 import (
-	"fmt"
-
 	"guard/internal/hint"
-	"guard/internal/sandbox"
 	"guard/sandbox_linux/filter"
 )
 
@@ -68,21 +65,4 @@ func choose(o offers) (plan, error) {
 		}
 	}
 	return p, nil
-}
-
-func (p plan) host() sandbox.Host {
-	h := sandbox.Host{Kind: sandbox.Linux, PrivateTemp: p.namespaces, DeniesInside: p.namespaces, Observes: p.listener}
-	if p.fileRules {
-		h.Mechanisms = append(h.Mechanisms, fmt.Sprint("Landlock ", p.landlock))
-	}
-	h.Mechanisms = append(h.Mechanisms, "seccomp")
-	switch {
-	case !p.namespaces:
-		h.Kind, h.Mechanisms = sandbox.LinuxNoNamespaces, append(h.Mechanisms, "broker")
-	case !p.listener:
-		h.Kind, h.Mechanisms = sandbox.LinuxNoBroker, append(h.Mechanisms, "namespaces", "network namespace")
-	default:
-		h.Mechanisms = append(h.Mechanisms, "namespaces", "broker")
-	}
-	return h
 }

@@ -24,7 +24,7 @@ func main() {
 	b := &bench{module: must(os.Getwd())}
 	flag.IntVar(&b.rounds, "rounds", 500, "rounds for the quick subjects")
 	flag.StringVar(&b.calls, "calls", "", "a `file` of hook payloads, one a line, to draw the hook's sample from")
-	only := flag.String("only", "launch,hook,work,idle", "the parts to run")
+	only := flag.String("only", "launch,hook,work,idle", "the parts to run; scale is one more")
 	flag.Parse()
 
 	b.home = must(os.MkdirTemp("/var/tmp", "guard-bench-")) // not /tmp, which a sandbox may write to
@@ -44,7 +44,7 @@ func main() {
 	for _, part := range []struct {
 		name string
 		run  func()
-	}{{"launch", b.launch}, {"hook", b.hook}, {"work", b.work}, {"idle", b.idle}} {
+	}{{"launch", b.launch}, {"hook", b.hook}, {"work", b.work}, {"idle", b.idle}, {"scale", b.scale}} {
 		if slices.Contains(strings.Split(*only, ","), part.name) {
 			part.run()
 		}

@@ -27,7 +27,7 @@ func (d Dir) Unlock(name string) error {
 	if err := d.Lstat(name, &st); err != nil || st.Mode&unix.S_IFMT != unix.S_IFDIR || st.Mode&0o700 == 0o700 {
 		return err
 	}
-	return d.chmod(name, uint32(st.Mode)&0o7777|0o700) //nolint:unconvert // it is narrower on macOS
+	return d.chmod(name, uint32(st.Mode)&0o7777|0o700)
 }
 
 // Remove unlinks a file or symlink.

@@ -232,10 +232,10 @@ func (c *checker) accept(path string, t target, v *version) error {
 // unlock gives the owner the use of a folder until the run ends. A mode that hides a file from guard need not hide it from git.
 func (c *checker) unlock(path string) bool {
 	var st unix.Stat_t
-	if !c.writable(path) || unix.Lstat(path, &st) != nil || st.Mode&0o700 == 0o700 || chmodDir(path, uint32(st.Mode)|0o700) != nil { //nolint:unconvert // its type differs by system
+	if !c.writable(path) || unix.Lstat(path, &st) != nil || st.Mode&0o700 == 0o700 || chmodDir(path, uint32(st.Mode)|0o700) != nil {
 		return false
 	}
-	c.unlocked = append(c.unlocked, unlocked{path, uint32(st.Mode)}) //nolint:unconvert // likewise
+	c.unlocked = append(c.unlocked, unlocked{path, uint32(st.Mode)})
 	return true
 }
 

@@ -40,12 +40,12 @@ func (f *Finder) Folder(d nofollow.Dir, path string, names []nofollow.Name) (fou
 		if d.Lstat(n.Name, &st) != nil || !isShared(&st) || !f.Wanted(path+"/"+n.Name, &st) {
 			continue
 		}
-		key := inode{uint64(st.Dev), st.Ino} //nolint:unconvert // its type differs by system
+		key := inode{uint64(st.Dev), st.Ino}
 		if f.files == nil {
 			f.files = map[inode]*file{}
 		}
 		if f.files[key] == nil {
-			f.files[key] = &file{uint64(st.Nlink), map[string]bool{}} //nolint:unconvert // likewise
+			f.files[key] = &file{uint64(st.Nlink), map[string]bool{}}
 		}
 		f.files[key].paths[path+"/"+n.Name], found = true, true
 	}
@@ -127,7 +127,7 @@ func unshareIn(ctx context.Context, folder string, names []string, done *atomic.
 	defer d.Close()
 	var st nofollow.Stat
 	if d.Lstat(".", &st) == nil && st.Mode&0o200 == 0 { // as in Go's module cache
-		mode := uint32(st.Mode) & 0o7777 //nolint:unconvert // its type differs by system
+		mode := uint32(st.Mode) & 0o7777
 		if d.Chmod(mode|0o200) == nil {
 			defer d.Chmod(mode) //nolint:errcheck // it worked a moment ago
 		}
