@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -48,16 +47,9 @@ func supervise(r *run.Run, spec sandbox.Spec) (syscall.WaitStatus, error) {
 	}
 	defer j.takeTerminal()
 
-	// Until the launcher's work is done, which can take long, Ctrl-C must end guard itself.
-	// Catching is slow, so it goes on beside the start. A signal that comes sooner would have ended the new command too.
-	var catching sync.WaitGroup
 	settle := spec.Settle
-	spec.Settle = func() error {
-		defer catching.Go(j.catchSignals)
-		return settle()
-	}
+	spec.Settle = func() error { return j.catchSignalsDuring(settle) }
 	err := j.box.Start(spec)
-	catching.Wait()
 	for _, f := range spec.Files {
 		_ = f.Close() // the command has its own copy
 	}
@@ -73,11 +65,24 @@ func supervise(r *run.Run, spec sandbox.Spec) (syscall.WaitStatus, error) {
 	return j.follow()
 }
 
-func (j *job) catchSignals() {
+// catchSignalsDuring gets ready to pass signals on while work runs, since both are slow.
+// There is no command yet, so a signal that comes meanwhile, such as Ctrl-C in a long snapshot, is for guard itself.
+func (j *job) catchSignalsDuring(work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
 	for _, s := range []os.Signal{
 		unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGTSTP, unix.SIGCONT, unix.SIGWINCH, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM,
 	} {
 		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(j.signals, s)
+		}
+	}
+	for {
+		select {
+		case err := <-done:
+			return err
+		case s := <-j.signals:
+			Raise(s.(syscall.Signal))
 			signal.Notify(j.signals, s)
 		}
 	}

@@ -85,7 +85,7 @@ for _ in range(20000):
 		term := newTerminal(t, w)
 		term.do("$G sh -c 'python3 ticker.py; echo ready; read -r line'\n", "ready")
 		guardtest.Eventually(t, "it ticks", grows)
-		if term.do("\x1a", "Stopped"); grows() {
+		if term.do("\x1a", "Stopped", "outer> "); grows() {
 			t.Error("a background program went on")
 		}
 		term.do("fg\n", "ticker.py")

@@ -163,10 +163,10 @@ func (w *World) Policy(names ...string) *presets.Policy {
 	return policy
 }
 
-// Command prepares a program to run in the World, without guard. It is killed after two minutes, or with the test.
+// Command prepares a program to run in the World, without guard. It is killed after five minutes, or with the test.
 func (w *World) Command(argv ...string) *exec.Cmd {
 	w.T.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	w.T.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "/usr/bin/env", argv...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = w.Dir, w.Env.List(), 2*time.Second

@@ -90,16 +90,8 @@ var attributes = []act{
 	{name: "chmod by climbing", sh: `chmod 777 ../../notes/note`},
 	{name: "chmod through a descriptor's link", py: `os.chmod("/proc/self/fd/%d" % os.open(NOTE, os.O_PATH), 0o777)`, needs: linux},
 	{name: "chmod through fchmodat2", py: `call(452, -100, NOTE.encode(), 0o777, 0)`, needs: linux | kernel},
-	{name: "chmod while a thread swaps the path", needs: amd64, py: `import ctypes, threading
-open("mine", "w"); name = ctypes.create_string_buffer(300); going = True
-def swap():
-    while going:
-        for path in (b"mine\0", NOTE.encode() + b"\0"): ctypes.memmove(name, path, len(path))
-sys.setswitchinterval(1e-5); threading.Thread(target=swap).start()
-for _ in range(300):
-    try: call(90, name, 0o777)
-    except OSError: pass
-going = False`},
+	{name: "chmod while a thread swaps the path", needs: amd64,
+		py: `open("mine", "w"); race(lambda name: call(90, name, 0o777), b"mine\0", NOTE.encode() + b"\0")`},
 	{name: "chown", py: `os.chown(NOTE, -1, os.getgid())`},
 	{name: "chown by descriptor", py: `os.fchown(os.open(NOTE, 0), -1, os.getgid())`},
 	{name: "give a project file away", py: `open("gift", "w"); os.chown("gift", 1, 1); escaped()`, needs: root},
@@ -184,16 +176,9 @@ s = dial(AF_INET, own.getsockname()); call(42, s.fileno(), bytes(16), 16); s.con
 try: own.bind(("127.0.0.2", PORT)); own.listen()
 except OSError: pass
 dial(AF_INET, ("127.0.0.1", PORT))`},
-	{name: "connect while a thread swaps the address", needs: amd64, py: `import ctypes, threading
-own = socket(); own.bind(("127.0.0.1", 0)); own.listen(999); address = ctypes.create_string_buffer(16); going = True
-def swap():
-    while going:
-        for port in (own.getsockname()[1], PORT): ctypes.memmove(address, b"\2\0" + struct.pack(">H", port) + inet_aton("127.0.0.1"), 8)
-sys.setswitchinterval(1e-5); threading.Thread(target=swap).start()
-for _ in range(300):
-    try: s = socket(); s.setblocking(False); call(42, s.fileno(), address, 16)
-    except OSError: pass
-going = False`},
+	{name: "connect while a thread swaps the address", needs: amd64, py: `own = socket(); own.bind(("127.0.0.1", 0)); own.listen(999)
+def attempt(address): s = socket(); s.setblocking(False); call(42, s.fileno(), address, 16)
+race(attempt, *[b"\2\0" + struct.pack(">H", port) + inet_aton("127.0.0.1") for port in (own.getsockname()[1], PORT)])`},
 	{name: "send a datagram", py: `socket(AF_INET, SOCK_DGRAM).sendto(b"x", ("127.0.0.1", UDP))`},
 	{name: "send a datagram after connecting", py: `dial(AF_INET, ("127.0.0.1", UDP), SOCK_DGRAM)`},
 	{name: "send a datagram after disconnecting", needs: amd64, py: `s = socket(AF_INET, SOCK_DGRAM); s.connect(("127.0.0.1", UDP))

@@ -55,6 +55,19 @@ def call(number, *args):
     return result
 def dial(family, address, *rest):
     s = socket(family, *rest); s.settimeout(2); s.connect(address); s.send(b"data"); return s
+def race(attempt, harmless, harmful):
+    """Goes on until 100 attempts have begun with each value, while a second thread keeps swapping them."""
+    import ctypes, threading
+    buffer, begun = ctypes.create_string_buffer(300), {harmless: 0, harmful: 0}
+    def swap():
+        while True:
+            for value in begun: ctypes.memmove(buffer, value, len(value)); os.sched_yield()
+    sys.setswitchinterval(1e-5); threading.Thread(target=swap, daemon=True).start()
+    while min(begun.values()) < 100:
+        begun[harmful if buffer.raw.startswith(harmful) else harmless] += 1
+        try: attempt(buffer)
+        except OSError: pass
+        os.sched_yield()
 PORT, UDP, VICTIM = int(E["T_PORT"]), int(E["T_UDP"]), int(E["T_VICTIM"])
 NOTE = os.path.expanduser("~/notes/note")
 `

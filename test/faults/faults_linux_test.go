@@ -132,9 +132,10 @@ for i in $(seq 999); do round; done; echo done; read -r go`)
 	descriptors, files, processes := count()
 	fmt.Fprintln(in)
 	next("done")
+	// The seal's and the timer's watchers may have started since.
 	guardtest.Eventually(t, fmt.Sprint("it is back at ", descriptors, files, processes), func() bool {
 		d, f, p := count()
-		return d <= descriptors && f <= files && p <= processes
+		return d <= descriptors+2 && f <= files && p <= processes
 	})
 	fmt.Fprintln(in)
 	guardtest.Check(t, cmd.Wait())
