@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 
@@ -157,7 +158,11 @@ func prepareBox(r *run.Run) error {
 
 func finish(r *run.Run) error {
 	// The last check means something only when nothing inside can still write.
-	if err := errors.Join(r.Box.Close(), r.Close()); err != nil {
+	err := r.Box.Close()
+	var emptied sync.WaitGroup
+	emptied.Go(func() { _ = os.RemoveAll(r.Dir) }) // meanwhile; Remove reports what is left
+	err = errors.Join(err, r.Close())
+	if emptied.Wait(); err != nil {
 		summarize(r)
 		return fmt.Errorf("the clean-up is unfinished, and the next guard command will try again: %w", errors.Join(err, r.Release()))
 	}

@@ -81,6 +81,8 @@ func newResolver(req Request) (*resolver, error) {
 	if _, err := choose("system", r.OS, "linux", "darwin"); err != nil {
 		return nil, err
 	}
+	// Room for the built-in presets, since growing these is much of what a hook call costs.
+	r.Paths, r.Env, r.linker.seen = make([]PathRule, 0, 96), make([]EnvRule, 0, 112), make(map[string]entry, 112)
 	r.FoldCase = r.OS == "darwin"
 	if req.Command != "" {
 		r.Command = filepath.Base(req.Command)

@@ -1,9 +1,11 @@
 // Guard lets a coding agent work unattended: it gets the project and its tools, and nothing else.
 //
 // This package turns arguments into calls and results into text, with one file for each command.
+// The settings below turn off start-up work that guard has no use for.
 //
 //go:debug updatemaxprocs=0
 //go:debug decoratemappings=0
+//go:debug multipathtcp=0
 package main
 
 import (

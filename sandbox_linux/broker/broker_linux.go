@@ -62,15 +62,14 @@ func (b *Broker) serve() {
 	_ = unix.IoctlSetInt(b.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	var humble sync.Once
 	for {
-		ready := []unix.PollFd{{Fd: int32(b.listener), Events: unix.POLLIN}}
-		if _, err := unix.Poll(ready, -1); err != nil {
-			continue
-		} else if ready[0].Revents&unix.POLLIN == 0 {
-			return
-		}
-		c := &call{listener: b.listener, proc: -1}
+		c := &call{listener: b.listener}
 		if ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notice)) != nil {
-			continue // the caller was interrupted
+			// The caller was interrupted, or none is left. On older kernels the wait just outlasts the run.
+			state := []unix.PollFd{{Fd: int32(b.listener), Events: unix.POLLIN}}
+			if _, err := unix.Poll(state, -1); err == nil && state[0].Revents&unix.POLLIN == 0 {
+				return
+			}
+			continue
 		}
 		humble.Do(shedPrivileges)
 		c.finish(b.answer(c))

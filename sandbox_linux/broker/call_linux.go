@@ -26,7 +26,6 @@ type notice struct {
 type call struct {
 	notice
 	listener int
-	proc     int   // the caller's folder in /proc, once it is needed
 	opened   []int // closed by finish
 	value    int   // what a successful call returns
 }
@@ -117,14 +116,11 @@ func (c *call) stillWaiting() error {
 
 // openProc opens an entry of the caller's folder in /proc.
 func (c *call) openProc(name string, flags int) (int, error) {
-	if c.proc < 0 {
-		proc, err := c.own(unix.Open("/proc/"+strconv.Itoa(int(c.thread)), unix.O_PATH|unix.O_CLOEXEC, 0))
-		if err := errors.Join(err, c.stillWaiting()); err != nil {
-			return -1, err
-		}
-		c.proc = proc
+	fd, err := c.own(unix.Open("/proc/"+strconv.Itoa(int(c.thread))+"/"+name, flags|unix.O_CLOEXEC, 0))
+	if err != nil {
+		return -1, err
 	}
-	return c.own(unix.Openat(c.proc, name, flags|unix.O_CLOEXEC, 0))
+	return fd, c.stillWaiting()
 }
 
 // readProc returns a file of the caller's folder in /proc, or "".
@@ -143,13 +139,17 @@ func field(text, name string) (int, bool) {
 
 // memory copies up to size bytes from where an argument points. It is short where the mapping ends.
 func (c *call) memory(arg, size int) ([]byte, error) {
+	data := make([]byte, size+1) // never empty, so that it has an address
+	n, err := unix.ProcessVMReadv(int(c.thread), []unix.Iovec{{Base: &data[0], Len: uint64(size)}}, []unix.RemoteIovec{{Base: uintptr(c.args[arg]), Len: size}}, 0)
+	if err == nil {
+		return data[:n], c.stillWaiting()
+	}
+	// Some containers refuse that call.
 	mem, err := c.openProc("mem", unix.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}
-	data := make([]byte, size)
-	n, err := unix.Pread(mem, data, int64(c.args[arg]))
-	if err != nil {
+	if n, err = unix.Pread(mem, data[:size], int64(c.args[arg])); err != nil {
 		return nil, unix.EFAULT
 	}
 	return data[:n], nil

@@ -42,7 +42,7 @@ func main() {
 		case "mounts":
 			refuse(unix.EPERM, 0, unix.SYS_MOUNT, unix.SYS_MOUNT_SETATTR, unix.SYS_FSOPEN, unix.SYS_OPEN_TREE, unix.SYS_PIVOT_ROOT)
 		case "pidfd_getfd":
-			refuse(unix.EPERM, 0, unix.SYS_PIDFD_GETFD)
+			refuse(unix.EPERM, 0, unix.SYS_PIDFD_GETFD, unix.SYS_PROCESS_VM_READV)
 		case "listener":
 			flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
 		default:
