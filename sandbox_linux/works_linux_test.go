@@ -159,7 +159,8 @@ func TestDevServerIsForThisMachineOnly(t *testing.T) {
 		for flags, exposed := range map[string]bool{"no guard": true, "": false, "--expose": true, "--network open": true} {
 			port++
 			w := host.Apply(n.World(t))
-			argv := []string{"python3", "-uc", prelude + fmt.Sprintf("s = create_server(('', %d)); print('up')\nwhile True: s.accept()[0].send(b'page')", port)}
+			// Python's own handler can miss a signal that comes just before accept.
+			argv := []string{"python3", "-uc", prelude + "import signal; signal.signal(2, signal.SIG_DFL)\n" + fmt.Sprintf("s = create_server(('', %d)); print('up')\nwhile True: s.accept()[0].send(b'page')", port)}
 			cmd := w.Command(argv...)
 			if flags != "no guard" {
 				cmd = w.GuardCommand(append(strings.Fields("run "+strings.Replace(flags, "--expose", fmt.Sprint("--expose ", port), 1)), argv...)...)
