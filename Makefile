@@ -3,6 +3,8 @@ CMD ?= $(if $(shell command -v claude),claude,bash)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 export CGO_ENABLED = 0
+# The linter's cache names files by full path, so one that is shared with another checkout reads that checkout's nolint comments.
+export GOLANGCI_LINT_CACHE = $(CURDIR)/.lint-cache
 
 .PHONY: build install run tools test test-escapes test-jobs lint generate bench packages
 
