@@ -176,6 +176,13 @@ func (p *Policy) Grant(path string, access Access, from string) bool {
 	return true
 }
 
+// Locate resolves the symlinks in an absolute path. It reports whether Grant would take the path.
+func (p *Policy) Locate(path string) (resolved string, ok bool) {
+	f := newLinker().follow(path)
+	_, planted := p.planted(f)
+	return f.path, f.exists && !planted
+}
+
 // GrantOwn grants a folder below one of guard's own, and has it created.
 func (p *Policy) GrantOwn(path string, access Access, from string) {
 	p.Create = append(p.Create, path)

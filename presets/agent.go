@@ -66,6 +66,3 @@ func (k *AgentKeys) apply(r *resolver, _ string) error {
 	}
 	return nil
 }
-
-// LinksTo returns the symlinks on the way to an absolute path, which need not exist.
-func LinksTo(path string) []Link { return newLinker().follow(path).links }

@@ -31,11 +31,7 @@ func (l *linker) userDirs(env Env) (Dirs, error) {
 		return Dirs{}, hint.Errorf("Set HOME to your home folder.", "HOME is %q, which is not an absolute path", home)
 	}
 	xdg := func(name, fallback string) string {
-		base := env[name]
-		if !filepath.IsAbs(base) { // the XDG specification says to ignore a relative one
-			base = filepath.Join(home, fallback)
-		}
-		return l.follow(filepath.Join(base, "guard")).path
+		return l.follow(env.Folder(name, home+"/"+fallback) + "/guard").path
 	}
 	return Dirs{
 		Home:   l.follow(home).path,

@@ -36,6 +36,15 @@ func (e Env) List() []string {
 	return list
 }
 
+// Folder returns the folder that a variable names, or else the fallback.
+// It passes over a relative one, as the XDG specification says to: that would lead into the project.
+func (e Env) Folder(variable, fallback string) string {
+	if dir := e[variable]; filepath.IsAbs(dir) {
+		return dir
+	}
+	return fallback
+}
+
 // EnvKeys are a preset's keys about the environment.
 type EnvKeys struct {
 	Env    []string          `yaml:"env"`
@@ -150,9 +159,4 @@ func (r *resolver) lookup(name string) string {
 	return r.userEnv[name]
 }
 
-func (r *resolver) expandHome(text string) string {
-	if text == "~" || strings.HasPrefix(text, "~/") {
-		return r.userEnv["HOME"] + text[1:]
-	}
-	return text
-}
+func (r *resolver) expandHome(text string) string { return ExpandHome(text, r.userEnv["HOME"]) }

@@ -18,6 +18,26 @@ func Within(path, dir string) bool {
 	return dir == "/" || strings.HasPrefix(path, dir) && (len(path) == len(dir) || path[len(dir)] == '/')
 }
 
+// Below returns the name of path from dir, if it lies below that. Both must be clean and absolute.
+// Otherwise it returns path as it is.
+func Below(path, dir string) (name string, ok bool) {
+	if path == dir || !Within(path, dir) {
+		return path, false
+	}
+	return strings.TrimPrefix(path[len(dir):], "/"), true
+}
+
+// ExpandHome replaces a leading ~. Another user's, as in ~root, stays.
+func ExpandHome(path, home string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return home + path[1:]
+	}
+	return path
+}
+
+// LinksTo returns the symlinks on the way to an absolute path, which need not exist.
+func LinksTo(path string) []Link { return newLinker().follow(path).links }
+
 // Real resolves the symlinks in an absolute path as the kernel would, and keeps the part that does not exist.
 func Real(path string) string { return newLinker().follow(path).path }
 

@@ -19,8 +19,8 @@ const (
 // grantToolchains makes the programs on PATH readable, with the files that they need. It opens neither
 // home, nor a project, nor a file of credentials, and believes nothing that a sandbox can write.
 func (r *resolver) grantToolchains() {
-	for _, store := range stores {
-		r.grantInstalled(r.linker.follow(r.placeOf(store)))
+	for _, s := range stores {
+		r.grantInstalled(r.linker.follow(r.userEnv.Folder(s.variable, r.Dirs.Home+"/"+s.fallback) + "/" + s.below))
 	}
 	var listed []string
 	for _, dir := range r.userEnv.ToolFolders() {
@@ -43,14 +43,6 @@ func (e Env) ToolFolders() []string {
 		drive, mounted := strings.CutPrefix(dir+"/", "/mnt/")
 		return !filepath.IsAbs(dir) || mounted && strings.IndexByte(drive, '/') == 1
 	})
-}
-
-// placeOf returns where a store is for this user.
-func (r *resolver) placeOf(s store) string {
-	if dir := r.userEnv[s.variable]; filepath.IsAbs(dir) {
-		return dir + "/" + s.below
-	}
-	return r.Dirs.Home + "/" + s.fallback + "/" + s.below
 }
 
 // believes reports whether a path exists, and is beyond the reach of sandboxes and of the user's limits.
@@ -192,12 +184,10 @@ func (r *resolver) finishInstallation(l *layout, dir string) {
 		}
 	}
 	for _, need := range l.needs {
-		path, inHome := strings.CutPrefix(need, "~/")
-		if inHome {
-			r.grantInstalled(r.linker.follow(r.Dirs.Home + "/" + path))
-		} else {
-			r.grantInstalled(r.linker.follow(dir + "/" + path))
+		if need = ExpandHome(need, r.Dirs.Home); !filepath.IsAbs(need) {
+			need = dir + "/" + need
 		}
+		r.grantInstalled(r.linker.follow(need))
 	}
 	if l.interpreter != "" {
 		r.grantProgram(r.linker.follow(dir + "/" + l.interpreter))

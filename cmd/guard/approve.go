@@ -117,11 +117,7 @@ func listHeld(store held.Store, asJSON bool) error {
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for _, item := range items {
-		summary := []rune(hint.Line(item.Summary))
-		if len(summary) > 200 {
-			summary = append(summary[:200], '…')
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", item.ID, item.Time.Local().Format(time.DateTime), item.Kind, string(summary))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", item.ID, item.Time.Local().Format(time.DateTime), item.Kind, hint.Cut(hint.Line(item.Summary), 200))
 	}
 	table.Flush()
 	fmt.Println("\n`guard approve ID` shows one and lets it through. --show only shows it, and --reject drops it.")

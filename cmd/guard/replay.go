@@ -88,11 +88,7 @@ func printReplay(r *replay.Report, dirs presets.Dirs) {
 		}
 		fmt.Printf("%-4s %7d %5.1f%%  %s\n", rule.Verdict, rule.Count, share(rule.Count), hint.Line(rule.ID))
 		for _, e := range rule.Examples {
-			subject := []rune(hint.Line(e.Subject))
-			if len(subject) > 160 {
-				subject = append(subject[:160], '…')
-			}
-			fmt.Printf("    %s: %s\n        %s:%d\n", hint.Line(e.Tool), string(subject), hint.Line(dirs.Short(e.File)), e.Line)
+			fmt.Printf("    %s: %s\n        %s:%d\n", hint.Line(e.Tool), hint.Cut(hint.Line(e.Subject), 160), hint.Line(dirs.Short(e.File)), e.Line)
 		}
 	}
 	if r.BrokenLines+r.Unreadable+r.Unjudged > 0 {

@@ -194,10 +194,7 @@ func listSnapshots(list []*undo.Snapshot, dir string, asJSON bool) error {
 }
 
 func snapshotCause(s *undo.Snapshot) string {
-	cause := hint.Line(s.Cause)
-	if letters := []rune(cause); len(letters) > 70 {
-		cause = string(letters[:69]) + "…"
-	}
+	cause := hint.Cut(hint.Line(s.Cause), 70)
 	switch s.Kind {
 	case undo.Start:
 		cause = "start of " + cause

@@ -54,6 +54,14 @@ func escape(s, keep string) string {
 	return b.String()
 }
 
+// Cut shortens s to at most that many bytes of whole characters, and marks the cut.
+func Cut(s string, most int) string {
+	if len(s) <= most {
+		return s
+	}
+	return strings.ToValidUTF8(s[:most], "") + "…"
+}
+
 // Word quotes s, where needed, so that a shell reads it as one word. It is for commands that people copy.
 func Word(s string) string {
 	special := func(r rune) bool {

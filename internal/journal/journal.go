@@ -7,8 +7,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
+
+	"guard/internal/hint"
 )
 
 // FormatVersion is the "v" of each line that this release writes.
@@ -51,9 +52,7 @@ func Path(projectState string) string { return filepath.Join(projectState, "jour
 func Append(projectState string, e Entry, redact func(string) string) error {
 	e.Version, e.Time = FormatVersion, time.Now().UTC()
 	for _, field := range []*string{&e.Rule, &e.Subject, &e.Reason, &e.Next} {
-		if *field = redact(*field); len(*field) > maxField {
-			*field = strings.ToValidUTF8((*field)[:maxField], "") + "…"
-		}
+		*field = hint.Cut(redact(*field), maxField)
 	}
 	line, err := json.Marshal(e)
 	if err != nil {

@@ -107,10 +107,7 @@ const inProject = "the project and its repository are writable already"
 // needless returns why one of cage's paths is better left out, or "".
 func (p *Plan) needless(policy *presets.Policy, text string) string {
 	expand := func(text string) string {
-		if text == "~" || strings.HasPrefix(text, "~/") {
-			text = "$HOME" + text[1:]
-		}
-		return filepath.Clean(os.Expand(text, func(name string) string {
+		return filepath.Clean(os.Expand(presets.ExpandHome(text, "$HOME"), func(name string) string {
 			if dir := map[string]string{"XDG_CONFIG_HOME": ".config", "XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state"}[name]; dir != "" {
 				return p.under(name, dir) // it may be set later
 			}

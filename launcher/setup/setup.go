@@ -6,7 +6,6 @@ package setup
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"os"
 	"os/exec"
@@ -161,11 +160,7 @@ func self() (path, name string, err error) {
 
 // under returns the folder that a variable names, or else this one below home.
 func (p *Plan) under(variable, fallback string) string {
-	dir := p.opts.Env[variable]
-	if !filepath.IsAbs(dir) {
-		dir = ""
-	}
-	return cmp.Or(dir, filepath.Join(p.Dirs.Home, fallback))
+	return p.opts.Env.Folder(variable, filepath.Join(p.Dirs.Home, fallback))
 }
 
 // fileError is a fault that does not name its file yet.

@@ -122,9 +122,7 @@ func (p *proposer) paths() error {
 // locate makes a path absolute. It keeps the user's own symlinks, which programs inside will use too.
 // A run would drop a grant through a link in a writable folder, so that one is resolved.
 func (p *proposer) locate(typed string) (path string, planted bool) {
-	if typed == "~" || strings.HasPrefix(typed, "~/") {
-		typed = p.policy.Dirs.Home + typed[1:]
-	} else if !filepath.IsAbs(typed) {
+	if typed = presets.ExpandHome(typed, p.policy.Dirs.Home); !filepath.IsAbs(typed) {
 		typed = presets.Real(p.req.Dir) + "/" + typed
 	}
 	if planted = p.policy.ThroughWritableLink(typed); planted || slices.Contains(strings.Split(typed, "/"), "..") {
