@@ -77,6 +77,15 @@ func TestTools(t *testing.T) {
 	}
 }
 
+func TestOutsideSaysWhetherAGrantCouldHelp(t *testing.T) {
+	judge := newProject(t).judge("")
+	for command, want := range map[string]bool{"git push": false, "rm -rf src": false, "echo a > ../other/a": true, "chmod -R 777 ../other": true} {
+		if got := judge(command); got.Outside != want {
+			t.Errorf("%s: got %+v", command, got)
+		}
+	}
+}
+
 func TestMalformedPayloads(t *testing.T) {
 	for _, payload := range []string{
 		``, `null`, `[]`, `{`, `{}`, `{"tool_name": 1}`, `{"Tool_Name": "Bash"}`, `{"tool_name": "Bash"}`, `{"tool_name": "Bash", "tool_input": "ls"}`,

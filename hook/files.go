@@ -39,7 +39,7 @@ func (h *hearing) delete(e effect.Effect) {
 		f.rule = "delete.temp"
 	case h.settings(e, p):
 		return
-	case !h.policy.Writable(p.path):
+	case !h.writable(p.path):
 		f.rule = "delete.outside"
 		f.refused = "unless they run `" + allowPath(p) + "`"
 	default:
@@ -104,7 +104,7 @@ func (h *hearing) deletesIfEmpty(e effect.Effect) bool {
 		return false
 	}
 	p := h.locate(e.Command.Abs(emptied), false)
-	if written := h.locate(e.Target, false); p.path == "" || written.path != "" && !h.policy.Writable(written.path) {
+	if written := h.locate(e.Target, false); p.path == "" || written.path != "" && !h.writable(written.path) {
 		return false // it is no better when they are set
 	}
 	what, name := h.vital(p), "a part of its path"
@@ -117,7 +117,7 @@ func (h *hearing) deletesIfEmpty(e effect.Effect) bool {
 	if !e.Recursive && p.rest == "" && (isDir || !there) { // rm would fail, and no more
 		return false
 	}
-	if what == "" && !h.policy.Writable(p.path) && !h.isTemp(p.path) && (e.Recursive && name[0] == '$' || there && shell.Known(p.rest)) {
+	if what == "" && !h.writable(p.path) && !h.isTemp(p.path) && (e.Recursive && name[0] == '$' || there && shell.Known(p.rest)) {
 		what = h.short(p.whole())
 	}
 	f := finding{rule: "delete.empty-variable", path: p.path, would: "delete " + what + " if " + name + " is empty"}
@@ -177,7 +177,7 @@ func (h *hearing) write(e effect.Effect) {
 		if h.settings(e, p) || h.writesSecret(e, p) {
 			return
 		}
-		if p.path != "" && !h.policy.Writable(p.path) {
+		if p.path != "" && !h.writable(p.path) {
 			f := finding{rule: "write.outside", path: p.path, would: "write " + h.short(p.whole())}
 			f.needs(allowPath(p))
 			f.next = "Write inside the project or below $TMPDIR. " + f.next
@@ -205,7 +205,7 @@ func (h *hearing) chmod(e effect.Effect) {
 	if e.Command.Remote || p.path == "" || h.isTemp(p.path) && !h.policy.Within(h.policy.Dirs.Home, p.path) {
 		return
 	}
-	if e.Recursive && (h.policy.Within(h.policy.Dirs.Home, p.path) && shell.Known(p.rest) || !h.policy.Writable(p.path)) {
+	if e.Recursive && (h.policy.Within(h.policy.Dirs.Home, p.path) && shell.Known(p.rest) || !h.writable(p.path)) {
 		h.apply(e, finding{rule: "system.permissions", path: p.path, would: "change the mode or owner of all in " + h.short(p.whole())})
 	} else if !e.Recursive {
 		h.settings(e, p)

@@ -22,7 +22,7 @@ func (h *hearing) discard(e effect.Effect, rule string) {
 	// Branches and stashes live in the repository, which any of its work trees can reach.
 	repo, touchesFiles := h.policy.Repo, len(e.Loss.Reverts)+len(e.Loss.Cleans) > 0 || len(e.Loss.Refs) == 0
 	ours := repo.WorkTree != "" && (h.policy.Within(dir.path, repo.WorkTree) || h.policy.Within(dir.path, filepath.Dir(repo.CommonDir)))
-	if dir.path != "" && !h.policy.Writable(dir.path) && !h.isTemp(dir.path) && (touchesFiles || !ours) {
+	if dir.path != "" && !h.writable(dir.path) && !h.isTemp(dir.path) && (touchesFiles || !ours) {
 		h.apply(e, finding{rule: "delete.outside", path: dir.path, would: "discard git work in " + h.short(dir.whole())})
 	}
 	if h.apply(e, finding{rule: rule, path: dir.path, would: "discard git work"}) == presets.Pass {

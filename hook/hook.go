@@ -29,6 +29,8 @@ type Result struct {
 	Message string
 	// Loss is what the call would destroy, for a snapshot.
 	Loss scope.Scope
+	// Outside says that the call touches a path that is not writable, so a further grant may change the verdict.
+	Outside bool
 }
 
 // Judge judges calls under one policy.
@@ -40,6 +42,9 @@ type Judge struct {
 // New returns a Judge.
 func New(policy *presets.Policy) *Judge { return &Judge{policy, secret.New(policy.Project)} }
 
+// Redact takes the project's secrets out of text. It shares the judge's search for them.
+func (j *Judge) Redact(text string) string { return j.secrets.Redact(text) }
+
 // hearing is the state of judging one call.
 type hearing struct {
 	*Judge
@@ -47,6 +52,7 @@ type hearing struct {
 	worst   finding        // the first with the strictest verdict
 	quotes  []effect.Quote // the lines of code that worst is about
 	loss    scope.Scope
+	outside bool
 	seen    map[string]string // folders, with their symlinks resolved
 	config  gitconfig.Config  // read on first use
 	ignored []string          // what the call adds to .gitignore
@@ -88,7 +94,7 @@ func (j *Judge) Judge(call Call) Result {
 	if h.worst.verdict == presets.Pass {
 		return Result{Verdict: presets.Pass}
 	}
-	return Result{h.worst.verdict, h.worst.rule, h.message(), h.loss}
+	return Result{h.worst.verdict, h.worst.rule, h.message(), h.loss, h.outside}
 }
 
 func (h *hearing) abs(path string) string {

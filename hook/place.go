@@ -70,6 +70,12 @@ func (h *hearing) real(path string) string {
 
 func (h *hearing) same(a, b string) bool { return len(a) == len(b) && h.policy.Within(a, b) }
 
+func (h *hearing) writable(path string) bool {
+	ok := h.policy.Writable(path)
+	h.outside = h.outside || !ok
+	return ok
+}
+
 // isTemp also counts the temp folders of other systems, unless the user's own files are there.
 func (h *hearing) isTemp(path string) bool {
 	p := h.policy

@@ -79,7 +79,7 @@ func (h *hearing) writesSecret(e effect.Effect, p place) bool {
 	if isDir || !secret.IsFile(shell.Show(p.whole())) && !secret.IsFile(shell.Show(e.Target)) {
 		return false
 	}
-	if !there && !e.Keeps && (p.path == "" || h.policy.Writable(p.path)) && isTemplateText(e.Text, p.whole()) {
+	if !there && !e.Keeps && (p.path == "" || h.writable(p.path)) && isTemplateText(e.Text, p.whole()) {
 		h.created = append(h.created, p.whole())
 		h.apply(e, finding{rule: "secret.create", path: p.path, would: "create the secret file " + h.short(p.whole())})
 		return true

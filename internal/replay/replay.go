@@ -9,7 +9,6 @@ import (
 
 	"guard/hook"
 	"guard/presets"
-	"guard/presets/secret"
 )
 
 // Options say what to replay, and under which policy.
@@ -63,9 +62,8 @@ type worker struct {
 }
 
 type project struct {
-	judge   *hook.Judge
-	secrets *secret.Values
-	err     error
+	judge *hook.Judge
+	err   error
 }
 
 func (w *worker) project(dir string) *project {
@@ -78,7 +76,7 @@ func (w *worker) project(dir string) *project {
 	policy, err := w.tally.options.Policy(dir)
 	p := &project{err: err}
 	if err == nil {
-		p.judge, p.secrets = hook.New(policy), secret.New(policy.Project)
+		p.judge = hook.New(policy)
 	}
 	w.projects[dir] = p
 	return p
@@ -101,7 +99,7 @@ func (w *worker) judgeBatch(b batch) {
 			result := p.judge.Judge(c)
 			counts.add(result.Verdict)
 			if result.Verdict != presets.Pass {
-				w.tally.addVerdict(result, Example{File: b.file, Line: b.firstLine + i, Tool: c.Tool, Subject: c.Subject}, p.secrets)
+				w.tally.addVerdict(result, Example{File: b.file, Line: b.firstLine + i, Tool: c.Tool, Subject: c.Subject}, p.judge)
 			}
 		}
 	}

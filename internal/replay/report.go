@@ -8,7 +8,6 @@ import (
 
 	"guard/hook"
 	"guard/presets"
-	"guard/presets/secret"
 )
 
 const (
@@ -120,7 +119,7 @@ func (t *tally) addBatch(c Counts, size int) {
 	}
 }
 
-func (t *tally) addVerdict(result hook.Result, e Example, secrets *secret.Values) {
+func (t *tally) addVerdict(result hook.Result, e Example, judge *hook.Judge) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	rule := t.rule(result)
@@ -129,7 +128,7 @@ func (t *tally) addVerdict(result hook.Result, e Example, secrets *secret.Values
 		return
 	}
 	// Redacting comes first, or a cut could leave half a secret.
-	e.Subject, e.Reason = secrets.Redact(e.Subject), secrets.Redact(result.Message)
+	e.Subject, e.Reason = judge.Redact(e.Subject), judge.Redact(result.Message)
 	if len(e.Subject) > maxSubject {
 		e.Subject = strings.ToValidUTF8(e.Subject[:maxSubject], "") + "…"
 	}

@@ -44,16 +44,13 @@ func eachTranscript(paths []string, visit func(name string, err error)) error {
 			visit(root, nil)
 			continue
 		}
-		// The slash makes the walk follow a root that is a link.
-		err = filepath.WalkDir(filepath.Clean(root)+"/", func(name string, entry fs.DirEntry, err error) error {
+		// The slash makes the walk follow a root that is a link. Its errors go to visit.
+		_ = filepath.WalkDir(filepath.Clean(root)+"/", func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.Type().IsRegular() && filepath.Ext(name) == ".jsonl" {
 				visit(name, err)
 			}
 			return nil
 		})
-		if err != nil {
-			return err
-		}
 	}
 	return nil
 }

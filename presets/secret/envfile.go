@@ -6,8 +6,6 @@ import (
 	"os"
 	"path"
 	"strings"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -25,7 +23,10 @@ func findEnvFiles(project string, budget int) []string {
 		dir := queue[0]
 		queue = queue[1:]
 		var below []string
-		for _, entry := range listFolder(path.Join(project, dir)) {
+		// Listing through an os.Root would stat every entry. A link swapped in here
+		// yields only names, and the files are then opened through a root.
+		entries, _ := os.ReadDir(path.Join(project, dir)) // what could be listed is still of use
+		for _, entry := range entries {
 			name := entry.Name()
 			switch {
 			case !entry.IsDir():
@@ -44,18 +45,6 @@ func findEnvFiles(project string, budget int) []string {
 		}
 	}
 	return files
-}
-
-func listFolder(dir string) []os.DirEntry {
-	// Listing through an os.Root would stat every entry. A link swapped in here
-	// yields only names, and the files are then opened through a root.
-	f, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	entries, _ := f.ReadDir(-1) // what could be listed is still of use
-	return entries
 }
 
 func isForeignFolder(name string) bool {
