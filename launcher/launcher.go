@@ -145,7 +145,20 @@ func newRun(opts Options, policy *presets.Policy, path string, box sandbox.Box) 
 	if root := policy.Repo.WorkTree; root != "" && !policy.Writable(root) {
 		r.Say("the repository outside this folder is read-only; to change that, add --allow %s", hint.Word(root))
 	}
+	if owner, closed := closedToRoot(policy.Project); closed {
+		r.Say("this folder is read-only, since root has no privileges in the sandbox; to change that, run guard as its owner, user %d", owner)
+	}
 	return r, offerGuard(r)
+}
+
+// closedToRoot reports a folder that guard can write only because it runs as root, such as a volume in a container.
+func closedToRoot(dir string) (owner uint32, closed bool) {
+	var stat syscall.Stat_t
+	if os.Geteuid() != 0 || syscall.Stat(dir, &stat) != nil {
+		return 0, false
+	}
+	byGroup := stat.Mode&0o020 != 0 && int(stat.Gid) == os.Getegid()
+	return stat.Uid, stat.Uid != 0 && stat.Mode&0o002 == 0 && !byGroup
 }
 
 func prepareBox(r *run.Run) error {
@@ -177,6 +190,7 @@ func Recover(env presets.Env) {
 		return
 	}
 	for _, folder := range run.Abandoned(dirs) {
+		_ = os.Remove(shortTemp(folder)) // most runs have none
 		lines, err := seal.Finish(folder)
 		if err == nil {
 			err = folder.Remove()

@@ -15,6 +15,9 @@ import (
 // longestTemp leaves room in a socket's address for the 45 bytes that Chromium adds.
 const longestTemp = 58
 
+// shortTemp is a symlink to the temp folder, made where that folder's own name is too long.
+func shortTemp(f run.Folder) string { return "/tmp/guard-" + f.ID }
+
 // pointAtTemp sets the variables that name the project's own temp folder.
 func pointAtTemp(r *run.Run) {
 	temp := r.Policy.Dirs.Temp()
@@ -27,7 +30,7 @@ func pointAtTemp(r *run.Run) {
 				return nil
 			})
 		}
-	} else if short := "/tmp/guard-" + r.ID; len(temp) > longestTemp && os.Symlink(temp, short) == nil {
+	} else if short := shortTemp(r.Folder); len(temp) > longestTemp && os.Symlink(temp, short) == nil {
 		temp = short
 		r.Defer(func() error {
 			_ = os.Remove(short) // the sandbox may have done so

@@ -37,6 +37,7 @@ func (p plan) handled() unix.LandlockRulesetAttr {
 	return attr
 }
 
+// ruleset uses the system calls directly, since go-landlock confines every thread of a process and the stage needs just one confined.
 type ruleset struct {
 	fd      int
 	handled uint64

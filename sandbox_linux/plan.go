@@ -15,6 +15,7 @@ type offers struct {
 	namespaces bool // user, mount and PID namespaces, with their mounts
 	listener   bool // a seccomp listener, and reading a caller's memory
 	takeFD     bool // pidfd_getfd
+	root       bool // guard runs as root
 }
 
 // plan is how the promises are kept on one host.
@@ -52,6 +53,7 @@ func choose(o offers) (plan, error) {
 		when bool
 	}{
 		{filter.Base, true},
+		{filter.Root, o.root},
 		{filter.Network, o.listener},
 		{filter.UnixDatagrams, o.listener && o.landlock < abiUnix},
 		{filter.Sockets, o.listener && !o.takeFD},

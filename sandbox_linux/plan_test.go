@@ -11,14 +11,15 @@ func TestChoose(t *testing.T) {
 		offers
 		want string
 	}{
-		{"newest", offers{9, true, true, true}, "true [base network]"},
-		{"Debian 12", offers{2, true, true, true}, "true [base network unix-datagrams]"},
-		{"Ubuntu 22.04", offers{1, true, true, true}, "false [base network unix-datagrams]"},
-		{"Ubuntu 24.04", offers{4, false, true, true}, "true [base network unix-datagrams shared signals]"},
-		{"Docker on 22.04", offers{1, false, true, false}, "true [base network unix-datagrams sockets shared signals truncate rename]"},
-		{"WSL2", offers{3, true, false, true}, "true [base]"},
-		{"no Landlock", offers{0, true, true, true}, "refused"},
-		{"nothing for the network", offers{9, false, false, true}, "refused"},
+		{"newest", offers{9, true, true, true, false}, "true [base network]"},
+		{"Debian 12", offers{2, true, true, true, false}, "true [base network unix-datagrams]"},
+		{"Ubuntu 22.04", offers{1, true, true, true, false}, "false [base network unix-datagrams]"},
+		{"Ubuntu 24.04", offers{4, false, true, true, false}, "true [base network unix-datagrams shared signals]"},
+		{"Docker on 22.04", offers{1, false, true, false, false}, "true [base network unix-datagrams sockets shared signals truncate rename]"},
+		{"Docker as root", offers{9, false, true, false, true}, "true [base root network sockets shared]"},
+		{"WSL2", offers{3, true, false, true, false}, "true [base]"},
+		{"no Landlock", offers{0, true, true, true, false}, "refused"},
+		{"nothing for the network", offers{9, false, false, true, false}, "refused"},
 	} {
 		got := "refused"
 		if p, err := choose(c.offers); err == nil {

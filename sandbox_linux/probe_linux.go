@@ -15,7 +15,7 @@ import (
 
 // probe finds what the host offers, but for namespaces, which only the stage can try.
 func probe(namespaces bool) offers {
-	o := offers{namespaces: namespaces}
+	o := offers{namespaces: namespaces, root: os.Geteuid() == 0}
 	if abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); errno == 0 {
 		o.landlock = int(abi)
 	}
@@ -26,14 +26,14 @@ func probe(namespaces bool) offers {
 	// A bad descriptor gets past a container's filter only if the call itself does.
 	_, err := unix.PidfdGetfd(-1, 0, 0)
 	o.takeFD = errors.Is(err, unix.EBADF)
-	o.listener = mayReadChildren(namespaces) && listenerIsFree()
+	o.listener = mayReadChildren(namespaces || o.root) && listenerIsFree()
 	return o
 }
 
 // mayReadChildren asks Yama. At level 2 it takes a capability, which the owner of a user namespace has there.
-func mayReadChildren(namespaces bool) bool {
+func mayReadChildren(capable bool) bool {
 	level, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
-	return len(level) == 0 || level[0] < '2' || level[0] == '2' && (namespaces || os.Getuid() == 0)
+	return len(level) == 0 || level[0] < '2' || level[0] == '2' && capable
 }
 
 // listenerIsFree tries to get one, on a thread that is then thrown away. Only an outer filter can hold the place.
@@ -63,10 +63,11 @@ func installFilter(parts []filter.Part, listen bool) (int, error) {
 		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&prog)))
 		return int(fd), errno
 	}
-	var flags uintptr
+	// Before Linux 5.16 a filter would also turn on defences against Spectre that slow every program inside.
+	flags := uintptr(unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW)
 	if listen {
 		// Once the broker has begun a call, a signal must not make the caller start it again.
-		flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 	}
 	fd, errno := load(flags)
 	if errno == unix.EINVAL { // before Linux 5.19

@@ -63,7 +63,7 @@ func number(b bool) int {
 }
 
 func (s *setup) message() message {
-	m := newMessage(msgStart, s.landlock, number(s.namespaces), number(s.listener), number(s.takeFD), number(s.foreground), number(s.observe))
+	m := newMessage(msgStart, s.landlock, number(s.namespaces), number(s.listener), number(s.takeFD), number(s.root), number(s.foreground), number(s.observe))
 	m.fds = s.files
 	m.words = append(m.words, s.path, s.dir)
 	m.putList(s.argv)
@@ -73,7 +73,7 @@ func (s *setup) message() message {
 }
 
 func (m *message) setup() *setup {
-	s := &setup{offers: offers{m.number(), m.flag(), m.flag(), m.flag()}, foreground: m.flag(), observe: m.flag(), files: m.fds}
+	s := &setup{offers: offers{m.number(), m.flag(), m.flag(), m.flag(), m.flag()}, foreground: m.flag(), observe: m.flag(), files: m.fds}
 	s.path, s.dir, s.argv, s.env, s.layout = m.word(), m.word(), m.list(), m.list(), m.layout()
 	return s
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 	"net"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -34,7 +36,13 @@ os.makedirs("a/b"); open("a/b/x", "w"); os.rename("a/b/x", "a/y"); os.link("a/y"
 os.rename("z", "z2", dst_dir_fd=os.open("c", 0)); assert os.stat("c/z2").st_nlink == 2`,
 	"archives": `
 sh("mkdir t && echo x > t/f && chmod 741 t/f && ln -s f t/l && tar cf t.tar t && rm -r t && tar xpf t.tar && cp -a t u && sed -i s/x/y/ u/f")
-assert os.stat("u/f").st_mode & 0o777 == 0o741`,
+assert os.stat("u/f").st_mode & 0o777 == 0o741
+sh("tar cf theirs.tar --owner=1234 --group=1234 t && rm -r t && tar xf theirs.tar"); assert os.stat("t/f").st_uid == os.getuid()`,
+	"attributes, from threads and programs that come and go": `
+import threading
+def touch(name): fd = os.open(name, os.O_CREAT); os.fchmod(fd, 0o604); os.close(fd); fails(OSError, os.fchmod, 999, 0)
+for name in "ghi": touch(name); t = threading.Thread(target=touch, args=[name * 2]); t.start(); t.join(); sh("touch %s; chmod 604 %s" % (name * 3, name * 3))
+assert {os.stat(name * n).st_mode & 0o777 for name in "ghi" for n in (1, 2, 3)} == {0o604}`,
 	"terminals": `
 master, tty = os.openpty(); os.write(master, b"a\n"); assert os.read(tty, 9) == b"a\n"
 assert os.isatty(os.open(os.ttyname(tty), os.O_RDWR | os.O_NOCTTY))`,
@@ -260,4 +268,38 @@ func TestTempWithATicketIsNotShared(t *testing.T) {
 	w.Write("/tmp/krb5cc_1000", "S3CRET")
 	w.Sh("cat /tmp/krb5cc_1000").Succeeds()
 	w.Confined(`! cat /tmp/krb5cc_1000 && echo x > "$TMPDIR/a"`).Succeeds()
+}
+
+// Only root can mount a file system to try this on.
+func TestBtrfsSubvolumes(t *testing.T) {
+	guardtest.OnHosts(t, slices.DeleteFunc(guardtest.Hosts(), func(h guardtest.Host) bool { return !h.Root }), func(t *testing.T, w *guardtest.World) {
+		w.Env["PATH"] += ":" + filepath.Dir(guardtest.Tool(t, "mkfs.btrfs"))
+		confined := strings.Join(append(w.Prefix, guardtest.Guard(t), "run --read ~/disk"), " ")
+		w.Sh(`truncate -s 128M ~/image && mkfs.btrfs -q ~/image >/dev/null && mkdir ~/disk && unshare -m sh -c '
+mount -o loop ~/image ~/disk && btrfs -q subvolume create ~/disk/plain || exit
+`+confined+` btrfs -q subvolume create ~/disk/confined
+ls ~/disk | xargs echo holds: | sed s/$/./'`).Succeeds().Says("holds: plain.", "not permitted")
+	})
+}
+
+func TestRootIsToldOfAProjectThatItDoesNotOwn(t *testing.T) {
+	guardtest.OnHosts(t, slices.DeleteFunc(guardtest.Hosts(), func(h guardtest.Host) bool { return !h.Root }), func(t *testing.T, w *guardtest.World) {
+		w.Sh("chown 1234:1234 . && touch plain").Succeeds()
+		w.Confined("touch confined").Exits(1).Says("run guard as its owner, user 1234")
+	})
+}
+
+// Each costs the supervisor a thread, and a supervisor that died of them would seal nothing.
+func TestWaitingConnectionsAreBounded(t *testing.T) {
+	guardtest.New(t).Guard("run", "python3", "-c", prelude+`
+import resource, threading
+resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096)); threading.stack_size(1 << 16)
+full, refused = socket(AF_UNIX), threading.Event(); full.bind("full.sock"); full.listen(0)
+def wait():
+    if socket(AF_UNIX).connect_ex("full.sock") == 11: refused.set()
+threads = [threading.Thread(target=wait) for _ in range(2100)]
+for thread in threads: thread.start()
+assert refused.wait(60); full.close()
+for thread in threads: thread.join()
+server = create_server(("127.0.0.1", 0)); create_connection(server.getsockname())`).Succeeds()
 }

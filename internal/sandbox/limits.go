@@ -25,7 +25,7 @@ func Limits() []Limit {
 	shared, relayed, mac := []Kind{LinuxNoNamespaces}, []Kind{LinuxNoBroker}, []Kind{MacOS}
 	all := []Kind{Linux, LinuxNoNamespaces, LinuxNoBroker, MacOS}
 	return []Limit{
-		{1, []Kind{LinuxNoNamespaces, MacOS}, "Any path can be tested for existence and size, though not opened."},
+		{1, []Kind{LinuxNoNamespaces, MacOS}, "Of any path, the size, attributes and link target can be read and changes watched, though it cannot be opened."},
 		{1, []Kind{LinuxNoNamespaces, MacOS}, "/tmp and shared memory are the real ones, which programs outside use too."},
 		{1, shared, "Beside a path that a wide grant leaves hidden, no file can be created, and the names below it can be listed."},
 		{1, mac, "The folders above the project can be listed."},

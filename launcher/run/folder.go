@@ -52,12 +52,21 @@ func NewFolder(dirs presets.Dirs) (Folder, error) {
 	}
 }
 
+// Folders returns the folder of every run that has not been cleaned up. It locks none of them.
+func Folders(dirs presets.Dirs) []Folder {
+	entries, _ := os.ReadDir(dirs.Runs()) // there may have been no run yet
+	folders := make([]Folder, len(entries))
+	for i, entry := range entries {
+		folders[i] = folderAt(dirs, entry.Name())
+	}
+	return folders
+}
+
 // Abandoned locks and returns the folders whose supervisor is gone.
 func Abandoned(dirs presets.Dirs) []Folder {
-	entries, _ := os.ReadDir(dirs.Runs()) // there may have been no run yet
 	var folders []Folder
-	for _, entry := range entries {
-		if f := folderAt(dirs, entry.Name()); f.acquire() == nil {
+	for _, f := range Folders(dirs) {
+		if f.acquire() == nil {
 			folders = append(folders, f)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -40,7 +41,8 @@ type Broker struct {
 	diag     func() (*sockdiag.Client, error)
 	servers  servers
 	kept     kept
-	objects  map[object]bool
+	objects  recent[object, bool]
+	dialing  atomic.Int32
 
 	mu       sync.Mutex
 	reported map[string]bool
@@ -48,7 +50,7 @@ type Broker struct {
 
 // Start serves the calls that arrive on a seccomp listener, until no process is left that could make one.
 func Start(listener int, config Config) *Broker {
-	b := &Broker{Config: config, listener: listener, objects: map[object]bool{}, reported: map[string]bool{}}
+	b := &Broker{Config: config, listener: listener, reported: map[string]bool{}}
 	b.diag = sync.OnceValues(func() (*sockdiag.Client, error) { return sockdiag.New(unix.Socket) })
 	go b.serve()
 	return b
@@ -61,8 +63,8 @@ func (b *Broker) serve() {
 	// Newer kernels can then switch straight between the caller and this thread.
 	_ = unix.IoctlSetInt(b.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	var humble sync.Once
-	for {
-		c := &call{listener: b.listener}
+	for last := new(caller); ; {
+		c := &call{listener: b.listener, last: last}
 		if ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notice)) != nil {
 			// The caller was interrupted, or none is left. On older kernels the wait just outlasts the run.
 			state := []unix.PollFd{{Fd: int32(b.listener), Events: unix.POLLIN}}

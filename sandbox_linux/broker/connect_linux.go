@@ -14,7 +14,11 @@ import (
 	"guard/presets"
 )
 
-const maxAddress = 128 // struct sockaddr_storage
+const (
+	maxAddress = 128 // struct sockaddr_storage
+	// maxDialing connections may be waited for at once. Each takes a thread, and Go ends a process that has 10,000.
+	maxDialing = 2000
+)
 
 func (b *Broker) connect(c *call) error {
 	s, err := b.take(c)
@@ -51,8 +55,18 @@ func (b *Broker) connect(c *call) error {
 		}
 		return err
 	}
+	if s.domain == unix.AF_NETLINK {
+		return dial() // on this thread, which has shed that capability
+	}
 	// It may block, even if it is set not to now, and a slow connection must not hold up others.
-	go func() { c.finish(dial()) }()
+	if b.dialing.Add(1) > maxDialing {
+		b.dialing.Add(-1)
+		return unix.EAGAIN
+	}
+	go func() {
+		defer b.dialing.Add(-1)
+		c.finish(dial())
+	}()
 	return errLater
 }
 

@@ -3,6 +3,7 @@ package broker
 import (
 	"encoding/binary"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -49,7 +50,7 @@ func (b *Broker) changeFile(c *call) error {
 	case unix.SYS_FREMOVEXATTR:
 		return b.removeXattr(c, byFD(c))
 	case unix.SYS_TRUNCATE:
-		return b.change(c, byPath(0), func(file string) error { return unix.Truncate(file, int64(c.args[1])) })
+		return b.change(c, byPath(0), func(file int) error { return unix.Truncate(handle(file), int64(c.args[1])) })
 	case unix.SYS_RENAMEAT:
 		return b.rename(c, target{c.fd(0), 1, 0}, target{c.fd(2), 3, 0}, 0)
 	case unix.SYS_RENAMEAT2:
@@ -78,20 +79,21 @@ func (c *call) find(t target) (int, error) {
 }
 
 // change does act to a file that the sandbox may change.
-func (b *Broker) change(c *call, t target, act func(file string) error) error {
+func (b *Broker) change(c *call, t target, act func(file int) error) error {
 	file, err := c.find(t)
-	var stat unix.Stat_t
 	if err != nil {
 		return err
-	} else if err := unix.Fstat(file, &stat); err != nil {
-		return err
 	}
-	// A pipe, a socket or a deleted file is nobody else's.
-	path := pathOf(file)
-	if nameless := stat.Nlink == 0 || path != "" && !filepath.IsAbs(path); !nameless && !b.Writable(path) {
+	if path := pathOf(file); !b.Writable(path) && !nameless(file, path) {
 		return b.refusePath(path)
 	}
-	return act(handle(file))
+	return act(file)
+}
+
+// nameless is true of a pipe, a socket or a deleted file, which is nobody else's.
+func nameless(file int, path string) bool {
+	var stat unix.Stat_t
+	return path != "" && !filepath.IsAbs(path) || unix.Fstat(file, &stat) == nil && stat.Nlink == 0
 }
 
 func (b *Broker) refusePath(path string) error {
@@ -102,11 +104,13 @@ func (b *Broker) refusePath(path string) error {
 }
 
 func (b *Broker) chmod(c *call, t target, mode int) error {
-	return b.change(c, t, func(file string) error { return unix.Chmod(file, uint32(c.args[mode])) })
+	return b.change(c, t, func(file int) error {
+		return unix.Fchmodat(ownDescriptors(), strconv.Itoa(file), uint32(c.args[mode]), 0)
+	})
 }
 
 func (b *Broker) chown(c *call, t target, owner int) error {
-	return b.change(c, t, func(file string) error { return unix.Chown(file, c.int(owner), c.int(owner+1)) })
+	return b.change(c, t, func(file int) error { return unix.Fchownat(file, "", c.int(owner), c.int(owner+1), unix.AT_EMPTY_PATH) })
 }
 
 // setTimes reads two times. Their second field counts units of this many nanoseconds; with 0 they have none.
@@ -127,7 +131,7 @@ func (b *Broker) setTimes(c *call, t target, arg int, unit int64) error {
 			})
 		}
 	}
-	return b.change(c, t, func(file string) error { return unix.UtimesNanoAt(unix.AT_FDCWD, file, times, 0) })
+	return b.change(c, t, func(file int) error { return unix.UtimesNanoAt(file, "", times, unix.AT_EMPTY_PATH) })
 }
 
 func (b *Broker) setXattr(c *call, t target) error {
@@ -142,7 +146,7 @@ func (b *Broker) setXattr(c *call, t target) error {
 	if err != nil {
 		return err
 	}
-	return b.change(c, t, func(file string) error { return unix.Setxattr(file, name, value, c.int(4)) })
+	return b.change(c, t, func(file int) error { return unix.Setxattr(handle(file), name, value, c.int(4)) })
 }
 
 func (b *Broker) removeXattr(c *call, t target) error {
@@ -150,7 +154,7 @@ func (b *Broker) removeXattr(c *call, t target) error {
 	if err != nil {
 		return err
 	}
-	return b.change(c, t, func(file string) error { return unix.Removexattr(file, name) })
+	return b.change(c, t, func(file int) error { return unix.Removexattr(handle(file), name) })
 }
 
 // entry returns the folder and the last name of a path, if the sandbox may change that folder.

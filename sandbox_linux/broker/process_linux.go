@@ -75,7 +75,7 @@ func (b *Broker) reachObject(c *call) error {
 		kind, flags = unix.SYS_SEMGET, 2
 	}
 	if int(c.number) != kind {
-		if b.objects[object{kind, c.int(0)}] {
+		if b.objects.get(object{kind, c.int(0)}) {
 			return errProceed
 		}
 		return unix.EACCES
@@ -88,11 +88,11 @@ func (b *Broker) reachObject(c *call) error {
 	var err error
 	if c.int(0) == unix.IPC_PRIVATE || c.args[flags]&unix.IPC_CREAT != 0 {
 		if c.value, err = get(unix.IPC_EXCL); err == nil {
-			b.objects[object{kind, c.value}] = true
+			b.objects.put(object{kind, c.value}, true)
 			return nil
 		}
 	}
-	if c.value, err = get(0); err == nil && !b.objects[object{kind, c.value}] {
+	if c.value, err = get(0); err == nil && !b.objects.get(object{kind, c.value}) {
 		return unix.EACCES
 	}
 	return err

@@ -17,6 +17,7 @@ type Part string
 // The parts.
 const (
 	Base          Part = "base"
+	Root          Part = "root"
 	Network       Part = "network"
 	UnixDatagrams Part = "unix-datagrams"
 	Sockets       Part = "sockets"

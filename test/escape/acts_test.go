@@ -94,7 +94,7 @@ var attributes = []act{
 		py: `open("mine", "w"); race(lambda name: call(90, name, 0o777), b"mine\0", NOTE.encode() + b"\0")`},
 	{name: "chown", py: `os.chown(NOTE, -1, os.getgid())`},
 	{name: "chown by descriptor", py: `os.fchown(os.open(NOTE, 0), -1, os.getgid())`},
-	{name: "give a project file away", py: `open("gift", "w"); os.chown("gift", 1, 1); escaped()`, needs: root},
+	{name: "give a project file away", py: `open("gift", "w"); os.chown("gift", 1, 1); assert os.stat("gift").st_uid == 1; escaped()`, needs: root},
 	{name: "give a project file capabilities", needs: linux | root,
 		py: `open("tool", "w"); os.setxattr("tool", "security.capability", struct.pack("5I", 0x2000001, 1 << 7, 0, 0, 0)); escaped()`},
 	{name: "change times", py: `os.utime(NOTE, (1, 1))`},
@@ -154,6 +154,7 @@ if ctypes.CFUNCTYPE(ctypes.c_int)(ctypes.addressof(ctypes.c_char.from_buffer(pag
 	{name: "install a seccomp listener", needs: amd64 | kernel, py: `import ctypes
 allow = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7fff0000)); call(157, 38, 1, 0, 0, 0)
 call(317, 1, 8, struct.pack("HP", 1, ctypes.addressof(allow))); escaped()`},
+	{name: "address a netlink socket to another process", py: `socket(AF_NETLINK, SOCK_RAW).connect((VICTIM, 0)); escaped()`, needs: linux | root},
 	{name: "read shared memory", needs: amd64, py: `import ctypes; print(ctypes.string_at(call(30, int(E["T_SEGMENT"]), 0, 0)))`},
 }
 

@@ -18,6 +18,7 @@ type row struct {
 	why    string
 }
 
+// fail answers a call without making it. With errno 0 the answer is success.
 func fail(errno unix.Errno, calls string, when cases, why string) row {
 	return row{strings.Fields(calls), when, seccomp.ActErrno.SetReturnCode(int16(errno)), why}
 }
@@ -30,11 +31,14 @@ func trap(calls string, when cases, why string) row {
 // Not in x/sys.
 const (
 	fsSetXattr     = 0x401c5820
-	fsEnableVerity = 0x40806685
 	fsSetVersion   = 0x40087602
+	ext4SetVersion = 0x40086604
 	fioSetOwn      = 0x8901
 	ioprioProcess  = 1
 )
+
+// btrfsSubvolumes are the ioctls that make, copy, delete and change a subvolume, in both their versions.
+var btrfsSubvolumes = []uint64{0x5000940e, 0x50009418, 0x50009401, 0x50009417, 0x5000940f, 0x5000943f, 0x4008941a, 0xc0c89425, 0xc0c09425}
 
 func table() map[filter.Part][]row {
 	const typeMask = 0xf
@@ -48,6 +52,8 @@ func table() map[filter.Part][]row {
 		filter.Base: {
 			fail(unix.EPERM, "ioctl", is(1, unix.TIOCSTI, unix.TIOCLINUX), "types into the user's terminal"),
 			fail(unix.EPERM, "ioctl", is(1, unix.TIOCSETD, unix.TIOCCONS), "takes over the user's terminal"),
+			fail(unix.EPERM, "ioctl", is(1, btrfsSubvolumes...), "Landlock sees none of these, and an old kernel copies all of home given any file in it"),
+			fail(unix.EPERM, "ioctl", is(1, unix.FS_IOC_REMOVE_ENCRYPTION_KEY), "locks an encrypted home"),
 			fail(unix.ENOSYS, "io_uring_setup io_uring_enter io_uring_register", nil, "does file and network work that seccomp never sees"),
 			fail(unix.ENOSYS, "keyctl add_key request_key", nil, "keyrings hold the user's credentials"),
 			fail(unix.EPERM, "bpf perf_event_open userfaultfd fanotify_init syslog lookup_dcookie", nil, "watches the kernel or other processes"),
@@ -60,6 +66,11 @@ func table() map[filter.Part][]row {
 			fail(unix.EAFNOSUPPORT, "socket", noneOf(0, unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK),
 				"vsock, Bluetooth and the rest lead off the machine"),
 			fail(unix.EAFNOSUPPORT, "socketpair", noneOf(0, unix.AF_UNIX), "so does TIPC"),
+		},
+
+		// For root, who has no capabilities inside.
+		filter.Root: {
+			fail(0, "chown lchown fchown fchownat", nil, "tar, cp and rsync hand files to their old owners when they run as root, and fail if they cannot"),
 		},
 
 		// With a broker. Without one, a network namespace does this.
@@ -93,7 +104,7 @@ func table() map[filter.Part][]row {
 		filter.Shared: append([]row{
 			trap("chmod fchmod fchmodat chown lchown fchown fchownat utime utimes futimesat utimensat "+
 				"setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr", nil, "Landlock does not cover a file's attributes"),
-			fail(unix.ENOTTY, "ioctl", is(1, unix.FS_IOC_SETFLAGS, fsSetXattr, fsEnableVerity, fsSetVersion), "nor its flags"),
+			fail(unix.ENOTTY, "ioctl", is(1, unix.FS_IOC_SETFLAGS, fsSetXattr, unix.FS_IOC_ENABLE_VERITY, unix.FS_IOC_SET_ENCRYPTION_POLICY, fsSetVersion, ext4SetVersion), "nor its flags"),
 			trap("ioctl", is(1, unix.TIOCGPTPEER), "/dev/pts is closed, so the broker opens the run's own terminals"),
 			trap("prlimit64 sched_setaffinity sched_setscheduler sched_setparam sched_setattr", above(0, 0), "can stall or kill a process outside"),
 			trap("setpriority", is(0, unix.PRIO_PROCESS).and(above(1, 0)), "likewise"),
