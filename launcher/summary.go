@@ -45,12 +45,7 @@ func summarize(r *run.Run) {
 }
 
 func describe(r *run.Run, e journal.Entry) string {
-	short := func(text string, most int) string {
-		if text = hint.Line(r.Redact(text)); len(text) > most {
-			return strings.ToValidUTF8(text[:most], "") + "…"
-		}
-		return text
-	}
+	short := func(text string, most int) string { return hint.Cut(hint.Line(r.Redact(text)), most) }
 	line := fmt.Sprintf("%s %s", e.Kind, short(e.Subject, 80))
 	if e.Rule != "" {
 		line += " (" + short(e.Rule, 40) + ")"

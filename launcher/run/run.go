@@ -41,6 +41,9 @@ type Run struct {
 	// Detours and Observe are the sandbox.Spec's.
 	Detours map[presets.Port]netip.AddrPort
 	Observe func(path string, use sandbox.Use)
+	// Walked, if set, is told by the first snapshot which folders hold a file with several names (true), and which hold none (false).
+	// The command waits for it.
+	Walked func(linked map[string]bool) error
 	// Redact takes secret values out of text that is recorded.
 	Redact func(string) string
 
