@@ -34,7 +34,7 @@ test-jobs: tools
 lint:
 	.ci/tools lint
 	for os in linux darwin; do for arch in amd64 arm64; do GOOS=$$os GOARCH=$$arch go vet ./... || exit; done; done
-	for os in linux darwin; do GOOS=$$os .tools/conda/bin/golangci-lint run || exit; done
+	for on in linux/amd64 darwin/amd64 darwin/arm64; do GOOS=$${on%/*} GOARCH=$${on#*/} .tools/conda/bin/golangci-lint run || exit; done
 	CGO_ENABLED=1 .tools/conda/bin/golangci-lint run --build-tags generate ./sandbox_linux/filter/...
 	.tools/conda/bin/actionlint
 

@@ -93,6 +93,8 @@ func (b *bench) launch() {
 		&subject{name: "an empty Go program", dir: empty, argv: []string{b.empty}},
 		&subject{name: "`guard run -- /bin/true` in an empty folder", dir: empty, argv: b.confined("/bin/true")},
 		&subject{name: "the same in a repository of 100 files", dir: repo, argv: b.confined("/bin/true")},
+		&subject{name: "an empty Go program, through the simulator of a host without namespaces", dir: empty, argv: []string{b.weakhost, "namespaces", b.empty}},
+		&subject{name: "`guard run -- /bin/true` on that host", dir: empty, argv: b.withoutNamespaces("/bin/true")},
 		peer(empty, 5, "bwrap --ro-bind / / --unshare-all /bin/true"),
 		peer(b.folder("codex"), 25, "codex sandbox -- /bin/true"),
 		peer(b.folder("srt"), 25, "srt /bin/true"),

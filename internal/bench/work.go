@@ -15,9 +15,10 @@ func (b *bench) work() {
 			&subject{name: "without guard", dir: dir, before: before, argv: argv},
 			&subject{name: "under guard", dir: dir, before: before, argv: b.confined(argv...)},
 			&subject{name: "under guard, without namespaces", dir: dir, before: before, argv: b.withoutNamespaces(argv...)},
+			&subject{name: "launch and exit alone", dir: dir, before: before, argv: b.confined("true")},
 		)
 	}
-	job("`git status` 40 times, on 10,000 files", b.repository("large", 10_000), "", "for i in $(seq 40); do git status >/dev/null; done", 15)
+	job("`git status` 40 times, on 10,000 files", b.repository("large", 10_000), "", "for i in $(seq 40); do git status >/dev/null; done", 31)
 
 	dir := b.folder("go")
 	shell(dir, `git init -q && echo out > .gitignore && echo 'module m' > go.mod &&
@@ -26,7 +27,8 @@ func (b *bench) work() {
 
 	dir = b.folder("archive")
 	shell(dir, `git init -q && printf 'out\n*.tgz\n' > .gitignore && tar czf src.tgz -C "$(go env GOROOT)" src`)
-	job("unpacking Go's source archive", dir, "rm -rf out; sync", "mkdir out && tar xzf src.tgz -C out", 9)
+	job("unpacking Go's source archive", dir, "rm -rf out; sync", "mkdir out && tar xzf src.tgz -C out --no-same-owner --no-same-permissions", 15)
+	job("the same, keeping modes and owners as root does", dir, "rm -rf out; sync", "mkdir out && tar xzpf src.tgz -C out", 15)
 
 	dir = b.folder("npm")
 	shell(dir, `git init -q && printf 'node_modules\nstore\n' > .gitignore && mkdir store && echo '{}' > package.json &&
