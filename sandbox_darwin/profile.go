@@ -51,9 +51,9 @@ func build(p *presets.Policy, m machine, explain bool) *profile {
 }
 
 // Describe returns the profile, with its parameters as comment lines.
-func Describe(p *presets.Policy) (string, error) {
+func Describe(p *presets.Policy) string {
 	const atLaunch = "\n; Added at launch: this terminal, the run's folder and socket, the proxy's port,\n; and a denial for each port that is listening then.\n"
-	return build(p, machine{}, true).text.String() + atLaunch, nil
+	return build(p, machine{}, true).text.String() + atLaunch
 }
 
 // arguments are those that make sandbox-exec load the profile.

@@ -173,8 +173,7 @@ func TestProfileAgreesWithPolicy(t *testing.T) {
 			p.Paths = append(p.Paths, rule)
 		}
 		args := build(p, machine{}, false).arguments()
-		described, err := Describe(p)
-		guardtest.Check(t, err)
+		described := Describe(p)
 		s := load(args)
 		if shown := load(append([]string{"-p", described}, args[2:]...)); fmt.Sprint(shown.rules) != fmt.Sprint(s.rules) {
 			t.Fatalf("seed %d: a comment became a rule:\n%s", seed, described)

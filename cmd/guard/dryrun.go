@@ -29,11 +29,7 @@ func printPolicy(opts launcher.Options) error {
 	}
 	text := describePolicy(policy, host)
 	if opts.OS == "darwin" {
-		profile, err := darwin.Describe(policy)
-		if err != nil {
-			return err
-		}
-		text = "; " + strings.ReplaceAll(text, "\n", "\n; ") + "\n" + profile
+		text = "; " + strings.ReplaceAll(text, "\n", "\n; ") + "\n" + darwin.Describe(policy)
 	}
 	_, err = os.Stdout.WriteString(text)
 	return err
