@@ -2,6 +2,11 @@
 // Events are hints about where to look: they can be lost, and say nothing of who made the change.
 package watch
 
+import "time"
+
+// Gather is how long events may be left to pile up after a Read, so that a busy program does not wake the reader for each.
+const Gather = 5 * time.Millisecond
+
 // Event is a change to a watched file, or to the names in a watched folder.
 type Event struct {
 	// Path is what was watched. It is empty if events were lost.

@@ -64,6 +64,12 @@ func (w *Watcher) Add(path string, _ bool) (added bool, err error) {
 	return true, nil
 }
 
+// AddArrivals watches a folder for new names.
+func (w *Watcher) AddArrivals(dir string) error {
+	_, err := w.Add(dir, true)
+	return err
+}
+
 // AddOnce cannot be done here: FSEvents needs cgo, and kqueue a descriptor for every file.
 func (w *Watcher) AddOnce(nofollow.Dir) error { return errors.ErrUnsupported }
 

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -103,17 +102,23 @@ type unlocked struct {
 
 func newChecker(s *state, folder run.Folder) *checker {
 	c := &checker{state: s, folder: folder, copies: copies{dir: filepath.Join(s.dir(), "copies")}, launching: true}
-	c.links.Wanted = c.wantsCopy
-	list := "folders"
-	if s.ShareLinks { // a folder in the other list is known to have no shared files
-		list = "folders-with-links"
-	}
-	c.survey = survey.Load(filepath.Join(s.dir(), list), survey.Options{
-		Roots: s.roots(), Marks: s.marks, Recipe: strings.Join(markPatterns(), " ") + " " + linkMark, Whole: s.inGitFolder, Listed: c.listed, Near: isPackageStore,
+	c.links.Wanted = func(path string, _ *nofollow.Stat) bool { return c.ours(path) }
+	c.survey = survey.Load(filepath.Join(s.dir(), "folders"), survey.Options{
+		Roots: s.roots(), Marks: s.marks, Whole: s.inGitFolder, Listed: c.listed, Near: isPackageStore, Unlock: c.closedFolder,
+		Recipe: fmt.Sprint(markPatterns(), linkMark, s.ShareLinks),
 		Skip:   func(path string) bool { return isLooseObjects(path) || !c.writable(path) },
-		Unlock: func(path string, marked bool) bool { return (marked || c.ending) && c.unlock(path) },
 	})
 	return c
+}
+
+// closedFolder opens a folder that the survey cannot list. While the run goes on, most are only watched until they open.
+func (c *checker) closedFolder(path string, marked bool) (tryAgain bool) {
+	if (marked || c.ending) && c.unlock(path) {
+		return true
+	} else if c.watcher != nil {
+		c.watcher.follow(filepath.Dir(path), filepath.Base(path))
+	}
+	return c.watcher != nil
 }
 
 // dir is the seal's part of the project's state.

@@ -26,18 +26,11 @@ func isPackageStore(path string) bool {
 	return (name == "node_modules" || name == "site-packages") && !strings.Contains(filepath.Dir(path), "/node_modules") || name == ".pnpm" || name == ".bun"
 }
 
-func (c *checker) wantsCopy(path string, _ *nofollow.Stat) bool { return c.ours(path) }
-
-// listed looks for hard links in each folder that the survey lists. One found after the launch waits for the next.
-func (c *checker) listed(d nofollow.Dir, path string, names []nofollow.Name) (again bool) {
-	if c.ShareLinks || !c.ours(path) {
-		return false
+// listed looks for hard links in each folder that the survey lists at launch.
+func (c *checker) listed(d nofollow.Dir, path string, names []nofollow.Name) {
+	if !c.ShareLinks && c.ours(path) {
+		c.links.Folder(d, path, names)
 	}
-	found := c.links.Folder(d, path, names)
-	if !c.launching {
-		c.links.Shared()
-	}
-	return found && !c.launching
 }
 
 // unshareAtLaunch copies the hard-linked files that the survey came across.

@@ -10,14 +10,15 @@ import (
 	"time"
 
 	"guard/internal/watch"
+	"guard/launcher/seal/survey"
 )
 
 // docs/seal.md gives these times to the user.
 const (
-	// watchAfter spares a short run the watches, which are slow to close. The check at exit covers it.
+	// watchAfter spares a short run the watches. The check at exit covers it.
 	watchAfter = 200 * time.Millisecond
 	// settle lets a program finish writing a file before it is judged.
-	settle = 25 * time.Millisecond
+	settle = 25*time.Millisecond - watch.Gather
 	// sweepAfter is how soon after any activity the folders without a watch are looked at.
 	sweepAfter = 5 * time.Second
 	// pollEvery is for a host that has no watches left.
@@ -55,7 +56,7 @@ func (w *watcher) follow(dir, name string) {
 func (w *watcher) enter(dir string) {
 	if used := w.Len(); used >= w.room || used >= w.room/2 && w.isDependency(dir) {
 		w.partial = true
-	} else if _, err := w.Add(dir, true); errors.Is(err, syscall.ENOSPC) {
+	} else if errors.Is(w.AddArrivals(dir), syscall.ENOSPC) {
 		w.partial = true
 	}
 }
@@ -94,18 +95,18 @@ func (c *checker) live(ctx context.Context) error {
 		c.survey.Enter = c.watcher.enter
 		defer func() {
 			c.watcher, c.survey.Enter = nil, nil
-			go w.Close() // meanwhile the last check can run
+			w.Close()
 		}()
 		go forward(ctx, w, events)
 	}
 	var due, sweepDue <-chan time.Time
-	changed := map[string]bool{}
+	changed := map[string]survey.Reach{}
 	for sweep := true; ; {
 		if sweep {
 			c.survey.Sweep()
 		}
-		for dir := range changed {
-			c.survey.Changed(dir)
+		for dir, reach := range changed {
+			c.survey.Changed(dir, reach)
 		}
 		clear(changed)
 		c.survey.Prune()
@@ -140,14 +141,18 @@ func (c *checker) live(ctx context.Context) error {
 	}
 }
 
-// matters reports whether an event calls for a round, and notes the folder if that must be listed again.
-func (w *watcher) matters(e watch.Event, changed map[string]bool) bool {
-	if e.IsDir || e.Name == "" || isMark(e.Name) || slices.Contains([]string{"head", "commondir", "objects", "refs"}, strings.ToLower(e.Name)) ||
-		w.inGitFolder(e.Path) && isSymlink(e.Path+"/"+e.Name) {
-		changed[e.Path] = true
-		return true
+// matters reports whether an event calls for a round, and notes the folders that the survey must look at.
+func (w *watcher) matters(e watch.Event, changed map[string]survey.Reach) bool {
+	path := e.Path + "/" + e.Name
+	relist := e.Name == "" || isMark(e.Name) || slices.Contains([]string{"head", "commondir", "objects", "refs"}, strings.ToLower(e.Name)) ||
+		!e.IsDir && w.inGitFolder(e.Path) && isSymlink(path)
+	if relist {
+		changed[e.Path] = max(changed[e.Path], survey.Changes)
 	}
-	return w.wanted[e.Path+"/"] || w.wanted[e.Path+"/"+e.Name]
+	if e.IsDir && e.Name != "" { // it may have been moved here or opened, with anything in it
+		changed[path] = survey.All
+	}
+	return relist || e.IsDir || w.wanted[e.Path+"/"] || w.wanted[path]
 }
 
 func forward(ctx context.Context, w *watch.Watcher, events chan<- []watch.Event) {

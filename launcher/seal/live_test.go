@@ -71,6 +71,23 @@ func TestTakenOutDuringTheRun(t *testing.T) {
 	})
 }
 
+func TestWatchFollowsFoldersThatMoveOrClose(t *testing.T) {
+	for name, hide := range map[string][2]string{
+		"moved away and back": {"mv a z; sleep .2; mv z a; sleep .2", "hook a/b/c/$S two"},
+		"closed for a while":  {"hook x/settings.json two; mv x a/b/c/.claude; chmod 0 a; sleep .2", "chmod 755 a"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := guardtest.New(t)
+			w.Ordinary = true
+			sh(w, "mkdir -p a/b/c").Succeeds()
+			r := start(w, "sleep .4; "+hide[0]+"; "+hide[1])
+			r.until("the hook is gone", "test ! -e a/b/c/$S")
+			r.end()
+		})
+	}
+}
+
 func TestFileSeenEmptyIsTakenOutWhole(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -33,12 +34,12 @@ type Options struct {
 	Whole func(path string) bool
 	// Marks picks the names to remember from a folder's.
 	Marks func(path string, names []nofollow.Name) []string
-	// Recipe is one line that differs whenever Marks would pick other names.
+	// Recipe is one line that differs whenever Marks would pick other names, or Listed do something else.
 	Recipe string
 	// Near reports the folders that Quick must look at, however deep they lie.
 	Near func(path string) bool
-	// Listed is told of each listing. If it returns true, the next Quick lists the folder again.
-	Listed func(d nofollow.Dir, path string, names []nofollow.Name) (again bool)
+	// Listed is told of each listing that Quick makes. A folder that is listed later is left for the next Quick to tell of.
+	Listed func(d nofollow.Dir, path string, names []nofollow.Name)
 	// Unlock is asked to make a folder readable.
 	Unlock func(path string, marked bool) bool
 	// Enter, if set, is called before a folder is looked at.
@@ -67,7 +68,7 @@ type folder struct {
 	marks    []string
 	children []string
 	near     bool // Quick looks at it
-	again    bool
+	again    bool // Listed has not been told of its names
 	empty    bool
 	fresh    bool // it was missing or empty when the run began
 }
@@ -75,15 +76,19 @@ type folder struct {
 // stamp is zero where it would not show a further change.
 type stamp struct{ inode, changed uint64 }
 
+func stampOf(st *unix.Stat_t) stamp { return stamp{st.Ino, uint64(st.Ctim.Nano())} }
+
 // spareNames is how much of a project is listed at each launch, changed or not.
 const spareNames = 256
 
-type depth int
+// Reach is how far a look goes below a folder.
+type Reach int
 
+// The reaches.
 const (
-	quick   depth = iota // below an unchanged folder, only the near ones
-	changes              // nothing below an unchanged folder
-	all
+	quick   Reach = iota // below an unchanged folder, only the near ones
+	Changes              // all of each child that has changed
+	All
 )
 
 // Quick looks at the shallow, marked and near folders, and at all below them that has changed.
@@ -99,21 +104,26 @@ func (s *Survey) Sweep() {
 	s.started = true
 	s.loadRest()
 	clear(s.marked)
-	s.visitRoots(all)
+	s.visitRoots(All)
 }
 
-// Changed lists a folder again, and all below it that has changed.
-func (s *Survey) Changed(path string) {
+// Changed lists a folder again, and looks below it.
+func (s *Survey) Changed(path string, how Reach) {
+	for errors.Is(unix.Lstat(path, new(unix.Stat_t)), fs.ErrPermission) { // Unlock is to hear of the folder in the way
+		path = filepath.Dir(path)
+	}
 	left := -1
 	for _, root := range s.Roots {
 		if rest, ok := strings.CutPrefix(path+"/", root.Path+"/"); ok {
 			left = max(left, root.Depth-strings.Count(rest, "/"))
 		}
 	}
-	if f := s.folders[path]; f != nil && (left >= 0 || s.Whole(path)) {
+	if left < 0 && !s.Whole(path) && !s.Whole(filepath.Dir(path)) {
+		return
+	} else if f := s.folders[path]; f != nil {
 		f.stamp = stamp{}
-		s.visit(path, left, changes)
 	}
+	s.visit(path, left, how)
 }
 
 // Prune forgets the marks of the folders that were removed or moved since the last Sweep.
@@ -133,14 +143,14 @@ func (s *Survey) Marked() map[string][]string { return s.marked }
 // Fresh reports whether a folder was missing or empty when the run began.
 func (s *Survey) Fresh(path string) bool { return s.folders[path] != nil && s.folders[path].fresh }
 
-func (s *Survey) visitRoots(how depth) {
+func (s *Survey) visitRoots(how Reach) {
 	for _, root := range s.Roots {
 		s.visit(root.Path, root.Depth, how)
 	}
 }
 
 // visit has no need to fear symlinks on the way: it came through each parent, and a listing follows none.
-func (s *Survey) visit(path string, left int, how depth) {
+func (s *Survey) visit(path string, left int, how Reach) {
 	if s.Skip(path) {
 		return
 	}
@@ -162,7 +172,7 @@ func (s *Survey) visit(path string, left int, how depth) {
 		}
 	}
 	f.fresh = f.fresh || s.started && f.empty
-	now := stamp{st.Ino, uint64(st.Ctim.Nano())}
+	now := stampOf(&st)
 	changed := f.stamp != now || f.again && how == quick
 	if changed || s.spare > 0 && !strings.Contains(path, "/.git") {
 		if !nofollow.Before(&st, time.Now()) {
@@ -176,12 +186,18 @@ func (s *Survey) visit(path string, left int, how depth) {
 	if left <= 0 && s.Whole(path) {
 		left = 1
 	}
+	if left <= 0 {
+		return
+	}
 	for _, name := range f.children {
 		child := path + "/" + name
-		if known := s.folders[child]; left > 0 && (changed || how == all || how == quick && known != nil && known.near) {
+		switch known := s.folders[child]; {
+		case how == All, how == quick && (changed || known != nil && known.near):
 			s.visit(child, left-1, how)
-		} else if how == quick && left > 0 && !s.Skip(child) {
-			s.Partial = true
+		case how == quick:
+			s.Partial = s.Partial || !s.Skip(child)
+		case known == nil || unix.Lstat(child, &st) != nil || known.stamp != stampOf(&st):
+			s.visit(child, left-1, All) // a move changes nothing below the folder that moves
 		}
 	}
 }
@@ -208,9 +224,11 @@ func (s *Survey) list(path string, f *folder, now stamp, left int) {
 			f.children = append(f.children, n.Name)
 		}
 	}
-	again := s.Listed(d, path, names)
-	s.dirty = s.dirty || f.stamp != now || f.again != again
-	f.stamp, f.marks, f.again, f.empty = now, s.Marks(path, names), again, len(names) == 0
+	if !s.started {
+		s.Listed(d, path, names)
+	}
+	s.dirty = s.dirty || f.stamp != now || f.again != s.started
+	f.stamp, f.marks, f.again, f.empty = now, s.Marks(path, names), s.started, len(names) == 0
 }
 
 // openSearchable fails for a folder whose names can be listed but not used.
