@@ -11,3 +11,9 @@ func open(path string) (Dir, error) {
 func (d Dir) chmod(name string, perm uint32) error {
 	return unix.Fchmodat(int(d), name, perm, unix.AT_SYMLINK_NOFOLLOW)
 }
+
+// StampsFolders reports whether d's file system is known to give a folder a new change time whenever its names change.
+func (d Dir) StampsFolders() bool {
+	var fs unix.Statfs_t
+	return unix.Fstatfs(int(d), &fs) == nil && unix.ByteSliceToString(fs.Fstypename[:]) == "apfs"
+}

@@ -46,3 +46,18 @@ func (d Dir) chmod(name string, perm uint32) error {
 
 // Path leads to d for as long as it is open, wherever it is moved.
 func (d Dir) Path() string { return "/proc/self/fd/" + strconv.Itoa(int(d)) }
+
+// StampsFolders reports whether d's file system is known to give a folder a new change time whenever its names change.
+// FAT, and many network and FUSE file systems, do not.
+func (d Dir) StampsFolders() bool {
+	const zfs = 0x2fc12fc1
+	var fs unix.Statfs_t
+	if unix.Fstatfs(int(d), &fs) != nil {
+		return false
+	}
+	switch fs.Type {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfs:
+		return true
+	}
+	return false
+}

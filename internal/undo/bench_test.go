@@ -32,10 +32,9 @@ func BenchmarkSnapshot(b *testing.B) {
 	commit := exec.Command("sh", "-c", "git init -q && git fast-import --quiet --depth=0 && git reset -q --hard && sleep 1 && git status")
 	commit.Dir, commit.Env, commit.Stdin = w.Project, w.Env.List(), stream // it can take longer than w.Sh waits
 	guardtest.Check(b, commit.Run())
-	p, limits := project(w), undo.DefaultLimits()
-	limits.Patience = time.Hour
+	p := project(w)
 	began := time.Now()
-	take(w, undo.Request{Kind: undo.Start, Limits: limits})
+	take(w, undo.Request{Kind: undo.Start})
 	first := time.Since(began)
 
 	var status time.Duration

@@ -12,9 +12,7 @@ import (
 
 // head is what the next snapshot needs to know of the newest, in a form that a launch can read in one call.
 type head struct {
-	// Verified is when the project was last seen to match the trees.
-	Verified int64
-	// Packs is the fingerprint of the packs that held them.
+	// Packs is the fingerprint of the packs that held the trees.
 	Packs uint64
 	Time  int64
 	Kind  [8]byte
@@ -28,10 +26,10 @@ const idLength = 8
 func (s *Store) readHead() head {
 	var h head
 	data, err := os.ReadFile(filepath.Join(s.dir, headFile))
-	if err != nil || len(data) != binary.Size(&h) {
+	if err != nil {
 		return head{}
 	}
-	if _, err := binary.Decode(data, binary.LittleEndian, &h); err != nil || h.Verified > time.Now().UnixNano() { // the clock went back
+	if n, err := binary.Decode(data, binary.LittleEndian, &h); err != nil || n != len(data) || h.Time > time.Now().UnixNano() { // the clock went back
 		return head{}
 	}
 	if h.Packs != s.Packs.Fingerprint() {

@@ -24,6 +24,7 @@ import (
 	"guard/internal/undo/scan"
 	"guard/internal/undo/scope"
 	"guard/internal/undo/tree"
+	"guard/presets"
 )
 
 // Kind says what led to a snapshot.
@@ -111,7 +112,8 @@ func (s *Snapshot) Short(path string) string {
 	} else if path == s.Roots[0].Path {
 		return "."
 	}
-	return strings.TrimPrefix(path, s.Roots[0].Path+"/")
+	name, _ := presets.Below(path, s.Roots[0].Path)
+	return name
 }
 
 // Bytes writes a size for people.

@@ -31,6 +31,9 @@ const (
 	recordsDir = "snapshots"
 )
 
+// maxWait bounds the wait for the store's lock, whose holder may have been suspended.
+const maxWait = time.Minute
+
 // Store is one project's snapshots, open and locked.
 type Store struct {
 	Packs *pack.Store
@@ -38,7 +41,7 @@ type Store struct {
 	lock  *os.File
 }
 
-// Open makes the store if need be, and waits for its lock until ctx ends.
+// Open makes the store if need be, and waits for its lock for a minute, or until ctx ends.
 func Open(ctx context.Context, dir string) (*Store, error) {
 	path := filepath.Join(dir, formatFile)
 	fd, err := unix.Open(path, unix.O_RDWR|unix.O_CLOEXEC, 0)
@@ -66,14 +69,13 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 
 // acquire polls, because a blocking flock cannot be given up. The kernel drops the lock of a killed process.
 func acquire(ctx context.Context, fd int) error {
+	deadline := time.Now().Add(maxWait)
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		if err := unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB); !errors.Is(err, unix.EWOULDBLOCK) && !errors.Is(err, unix.EINTR) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if time.Sleep(pause); ctx.Err() != nil || time.Now().After(deadline) {
 			return hint.Errorf("Try again in a minute.", "too slow: another guard is still writing a snapshot of this project")
-		case <-time.After(pause):
 		}
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -25,9 +25,13 @@ const (
 	reuseFor = time.Hour
 )
 
-// DefaultLimits are those of every snapshot.
-func DefaultLimits() scan.Limits {
-	return scan.Limits{Patience: 20 * time.Second, File: 1e9, Added: 4e9, Store: 10e9}
+// DefaultLimits are those of a kind of snapshot.
+func DefaultLimits(kind Kind) scan.Limits {
+	limits := scan.Limits{Patience: math.MaxInt64, Added: 4e9, Store: 10e9}
+	if kind == Prompt || kind == Save { // the agent gives up on a hook that takes long
+		limits.Patience = 20 * time.Second
+	}
+	return limits
 }
 
 // Request asks for a snapshot.
@@ -42,8 +46,9 @@ type Request struct {
 	Limits scan.Limits
 	// Progress, if set, is called now and then while a snapshot takes long.
 	Progress func(files, bytes int64)
-	// Enter is passed to the scan.
-	Enter func(nofollow.Dir)
+	// Enter and Linked are passed to the scan.
+	Enter  func(nofollow.Dir)
+	Linked func(folder string, linked bool)
 }
 
 // Take takes a snapshot of p, or returns the last one if that will do. It returns nil if p is empty.
@@ -73,14 +78,11 @@ func isEmpty(path string) bool {
 // Take is the function Take for a store that is open already.
 func (s *Store) Take(ctx context.Context, p Project, req Request) (*Snapshot, error) {
 	snap := &Snapshot{
-		Time: time.Now(), Kind: req.Kind, Cause: req.Cause, Scope: p.confine(req.Scope), Undoes: req.Undoes,
+		Time: time.Now(), Kind: req.Kind, Cause: hint.Cut(req.Cause, maxCause), Scope: p.confine(req.Scope), Undoes: req.Undoes,
 		WorkTree: p.Repo.WorkTree, GitDir: p.Repo.GitDir, Baseline: req.Baseline,
 	}
-	if len(snap.Cause) > maxCause {
-		snap.Cause = strings.ToValidUTF8(snap.Cause[:maxCause], "") + "…"
-	}
 	last := s.readHead()
-	next, read, err := s.scan(ctx, p, req, snap, last)
+	next, err := s.scan(ctx, p, req, snap, last)
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -91,8 +93,7 @@ func (s *Store) Take(ctx context.Context, p Project, req Request) (*Snapshot, er
 		return nil, explain(err)
 	}
 	if next.Trees == last.Trees && s.standsIn(last, snap) {
-		if snap.ID = string(last.ID[:]); read || last.Packs != s.Packs.Fingerprint() {
-			last.Verified = next.Verified
+		if snap.ID = string(last.ID[:]); last.Packs != s.Packs.Fingerprint() {
 			s.writeHead(last)
 		}
 		return snap, nil
@@ -106,34 +107,36 @@ func (s *Store) Take(ctx context.Context, p Project, req Request) (*Snapshot, er
 	_ = s.Packs.Merge() // the snapshot is safe either way, and the next one tries again
 	next.ID = [idLength]byte([]byte(snap.ID))
 	s.writeHead(next)
-	if len(snap.Omitted) > 0 && snap.Omitted[0].Needed {
-		return nil, refusal(snap)
+	for _, o := range snap.Omitted {
+		if o.Needed && (snap.Kind != Undo || o.Reason != scan.Unreadable) { // an undo renames such a file
+			return nil, refusal(snap, o)
+		}
 	}
 	return snap, nil
 }
 
-// scan fills in the roots of snap, and reports whether it had to read any file.
-func (s *Store) scan(ctx context.Context, p Project, req Request, snap *Snapshot, last head) (next head, read bool, err error) {
+// scan fills in the roots of snap.
+func (s *Store) scan(ctx context.Context, p Project, req Request, snap *Snapshot, last head) (head, error) {
 	limits := req.Limits
 	if limits.Patience == 0 {
-		limits = DefaultLimits()
+		limits = DefaultLimits(req.Kind)
 	}
 	if limits.Room == nil {
 		limits.Room = sync.OnceValues(s.room)
 	}
 	scanner := scan.New(ctx, scan.Options{
-		Packs: s.Packs, Verified: time.Unix(0, last.Verified), WorkTree: p.Repo.WorkTree, GitDir: p.Repo.GitDir,
-		Skip: []string{p.Dirs.State, p.Dirs.Cache}, Scope: snap.Scope, OnlyScope: p.IsHome(), Limits: limits, Enter: req.Enter,
+		Packs: s.Packs, Since: time.Unix(0, last.Time), WorkTree: p.Repo.WorkTree, GitDir: p.Repo.GitDir,
+		Skip: []string{p.Dirs.State, p.Dirs.Cache}, Scope: snap.Scope, OnlyScope: p.IsHome(), Limits: limits, Enter: req.Enter, Linked: req.Linked,
 	})
 	defer scanner.Close()
 	if req.Progress != nil {
 		defer report(func() { req.Progress(scanner.Progress()) })()
 	}
-	next = head{Verified: snap.Time.UnixNano(), Time: snap.Time.UnixNano(), Kind: kindBytes(snap.Kind)}
+	next := head{Time: snap.Time.UnixNano(), Kind: kindBytes(snap.Kind)}
 	for i, folder := range p.folders() {
 		e, err := scanner.Folder(folder, i > 0, last.tree(i))
 		if err != nil {
-			return head{}, false, err
+			return head{}, err
 		}
 		if next.Trees[i] = e.Ref; e.Kind == tree.Dir {
 			snap.Roots = append(snap.Roots, Root{folder, e.Perm, e.Size, e.Ref})
@@ -142,8 +145,7 @@ func (s *Store) scan(ctx context.Context, p Project, req Request, snap *Snapshot
 		}
 	}
 	snap.Omitted, snap.MidDeletion = scanner.Omitted(), snap.Kind == Timer && scanner.MetDeletion()
-	files, _ := scanner.Progress()
-	return next, files > 0, nil
+	return next, nil
 }
 
 // report calls show four times a second, until stop returns.
@@ -201,11 +203,13 @@ func explain(err error) error {
 	return err
 }
 
-func refusal(snap *Snapshot) error {
-	o, next := snap.Omitted[0], "Show the user the whole command and ask them to run it in another terminal."
+func refusal(snap *Snapshot, o scan.Omission) error {
+	next := "Show the user the whole command and ask them to run it in another terminal."
 	switch o.Reason {
 	case scan.DiskFull:
 		next = freeSpace
+	case scan.Unreadable:
+		next = "Make it readable with chmod, then try again. If it is another user's, ask the user to remove it."
 	case scan.TooSlow:
 		next = "Try again: the next snapshot carries on from this one. Or name fewer files."
 	}

@@ -108,6 +108,93 @@ func TestWhatIsKept(t *testing.T) {
 	}
 }
 
+// TestOwnWorkTreesInIgnoredFolders has the layout of an agent's worktrees, and of a vendored submodule.
+func TestOwnWorkTreesInIgnoredFolders(t *testing.T) {
+	w := guardtest.New(t).Repo()
+	w.Sh(`set -e; git clone -q . ../lib; printf '/trees\n/vendor\n*.log\n' >.gitignore; git add -A; git commit -qm ignore
+		git worktree add -q trees/a; touch trees/a/new.txt trees/a/x.log trees/other
+		git -c protocol.file.allow=always submodule -q add -f ../lib vendor/lib; touch vendor/lib/new.txt vendor/other`).Succeeds()
+	const want = ".gitignore .gitmodules main.txt trees/a/.git trees/a/.gitignore trees/a/main.txt trees/a/new.txt vendor/lib/.git vendor/lib/main.txt vendor/lib/new.txt"
+	if got := names(w, take(w, undo.Request{Kind: undo.Start})); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+// stored returns the entry at a path in a snapshot.
+func stored(w *guardtest.World, snap *undo.Snapshot, path string) tree.Entry {
+	w.T.Helper()
+	store := open(w)
+	defer store.Close()
+	e := snap.Roots[0].Entry()
+	for name := range strings.SplitSeq(path, "/") {
+		entries, err := tree.Read(store.Packs, e)
+		guardtest.Check(w.T, err)
+		e = tree.Find(entries, name)
+	}
+	return e
+}
+
+// TestFolderStampsHideNothing covers the folders that are not listed again while their stamp holds.
+func TestFolderStampsHideNothing(t *testing.T) {
+	full := undo.DefaultLimits(undo.Start)
+	full.Room = func() (int64, int64) { return 0, 0 }
+	for _, c := range []struct {
+		setUp, then, want string
+		limits            scan.Limits
+	}{
+		{setUp: "touch d/a", then: "touch -r d t; touch d/b; touch -r t d", want: "d/b"},
+		{setUp: "touch d/a d/b.log; echo '*.log' >.gitignore", then: "rm .gitignore", want: "d/b.log"},
+		{setUp: "mkdir -p .git/objects/ab; echo x >.git/objects/ab/c", limits: full, want: ".git/objects/ab/c"},
+		{setUp: "mkdir -p .git/lfs/objects/ab/cd", then: "touch .git/lfs/objects/ab/cd/e", want: ".git/lfs/objects/ab/cd/e"},
+	} {
+		w := guardtest.New(t)
+		w.Sh("mkdir d; " + c.setUp).Succeeds()
+		settle()
+		take(w, undo.Request{Kind: undo.Start, Limits: c.limits})
+		w.Sh(c.then).Succeeds()
+		if stored(w, take(w, undo.Request{Kind: undo.Start}), c.want).Kind != tree.File {
+			t.Errorf("after %q and %q, %s is not saved", c.setUp, c.then, c.want)
+		}
+	}
+}
+
+// TestRepackDuringASnapshot has git replace a pack after its folder was listed.
+func TestRepackDuringASnapshot(t *testing.T) {
+	w := guardtest.New(t).Repo()
+	w.Sh("git repack -adq; git commit -q --allow-empty -m two; git repack -dq").Succeeds()
+	var packs []string
+	limits, inPack := undo.DefaultLimits(undo.Timer), false
+	limits.Room = func() (int64, int64) { // called before each file is read
+		if inPack && packs == nil {
+			packs = strings.Fields(w.Sh("git repack -adq; ls .git/objects/pack").Succeeds().Stdout)
+		}
+		return 1 << 40, 0
+	}
+	enter := func(dir nofollow.Dir) { inPack = sameFolder(dir, "../pack") }
+	snap := take(w, undo.Request{Kind: undo.Timer, Limits: limits, Enter: enter})
+	if len(packs) == 0 || slices.ContainsFunc(packs, func(name string) bool { return stored(w, snap, ".git/objects/pack/"+name).Kind != tree.File }) {
+		t.Errorf("some of %v are not saved", packs)
+	}
+}
+
+func sameFolder(dir nofollow.Dir, path string) bool {
+	var a, b nofollow.Stat
+	return dir.Lstat(".", &a) == nil && dir.Lstat(path, &b) == nil && a.Ino == b.Ino
+}
+
+func TestLinkedFolders(t *testing.T) {
+	w := guardtest.New(t)
+	w.Sh("mkdir one two unknown; echo '*.log' >.gitignore; touch one/a two/a unknown/a.log; ln two/a ../outside").Succeeds()
+	settle()
+	for range 2 { // the second time, from what is remembered
+		got := map[string]bool{}
+		take(w, undo.Request{Kind: undo.Start, Linked: func(folder string, linked bool) { got[folder] = linked }})
+		if want := map[string]bool{w.Project: false, w.Path("one"): false, w.Path("two"): true}; !maps.Equal(got, want) {
+			t.Errorf("got %v", got)
+		}
+	}
+}
+
 func TestRulesChange(t *testing.T) {
 	w := guardtest.New(t)
 	w.Write("sub/a.log", "")
@@ -183,7 +270,7 @@ func TestHostileTree(t *testing.T) {
 	w.Write("~/private/key", "private")
 	w.Write("keep", "kept")
 	w.Sh(`set -e; mkdir .git sub; mkfifo fifo .gitignore .git/index .git/config sub/.git; ln -s ~/private out; ln -s loop loop; ln -s ~/private/key sub/.gitignore
-		dd if=/dev/null of=sparse bs=1 seek=2000000000 2>/dev/null; mkdir -p ` + strings.Repeat("d/", 250)).Succeeds()
+		dd if=/dev/null of=sparse bs=1 seek=5000000000 2>/dev/null; mkdir -p ` + strings.Repeat("d/", 250)).Succeeds()
 	socket, err := net.Listen("unix", w.Path("socket"))
 	guardtest.Check(t, err)
 	defer socket.Close()
@@ -198,8 +285,8 @@ func TestHostileTree(t *testing.T) {
 
 // TestLimits checks that a save is refused only if what the command would destroy cannot be kept.
 func TestLimits(t *testing.T) {
-	limits := func(change func(*scan.Limits)) scan.Limits { l := undo.DefaultLimits(); change(&l); return l }
-	smallFile := limits(func(l *scan.Limits) { l.File = 1e6 })
+	limits := func(change func(*scan.Limits)) scan.Limits { l := undo.DefaultLimits(undo.Save); change(&l); return l }
+	smallStore := limits(func(l *scan.Limits) { l.Store = -1 })
 	smallTotal := limits(func(l *scan.Limits) { l.Added = 1e6 })
 	full := limits(func(l *scan.Limits) { l.Room = func() (int64, int64) { return 2e6, 1e6 } })
 	for _, c := range []struct {
@@ -207,8 +294,8 @@ func TestLimits(t *testing.T) {
 		scope         scope.Scope
 		refusal, gaps string
 	}{
-		{smallFile, scope.Scope{Paths: []string{"main.txt"}}, "", "dir/big (too large)"},
-		{smallFile, scope.Scope{Paths: []string{"dir"}}, "", ""},
+		{smallStore, scope.Scope{Paths: []string{"main.txt"}}, "", "dir/big (too large)"},
+		{smallStore, scope.Scope{Paths: []string{"dir"}}, "", ""},
 		{smallTotal, scope.Scope{Paths: []string{"dir"}}, "cannot save dir/big first: too large", ""},
 		{smallTotal, scope.Scope{Cleans: []string{"."}}, "too large", ""},
 		{smallTotal, scope.Scope{Reverts: []string{"."}}, "", "dir/big (too large)"},
@@ -232,7 +319,7 @@ func TestOutOfTime(t *testing.T) {
 	for _, name := range []string{"a/f", "b/f", "c/f"} {
 		w.Write(name, name)
 	}
-	hurried := undo.DefaultLimits()
+	hurried := undo.DefaultLimits(undo.Save)
 	hurried.Patience = 1
 	slow := func(nofollow.Dir) { time.Sleep(100 * time.Millisecond) }
 	snap := take(w, undo.Request{Kind: undo.Save, Scope: scope.Scope{Paths: []string{"b"}}, Limits: hurried, Enter: slow})

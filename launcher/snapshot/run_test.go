@@ -32,7 +32,7 @@ func snapshots(w *guardtest.World) (list []listed) {
 func TestUnseenWipe(t *testing.T) {
 	guardtest.OnHosts(t, guardtest.Hosts(), func(t *testing.T, w *guardtest.World) {
 		w.Sh("set -e; git init -q" + history + staged).Succeeds()
-		w.Sh("rm src/debug.log; git worktree remove -f wt").Succeeds() // ignored, and so not kept
+		w.Sh("rm src/debug.log").Succeeds() // ignored, and so not kept
 		before := undotest.State(w)
 		w.Confined("find . -mindepth 1 -delete")
 		if w.Read(".git/HEAD") != "" || w.Read("a.txt") != "" {
@@ -162,6 +162,17 @@ func TestPermissions(t *testing.T) {
 	w.Confined("chmod 755 ro; rm ro/a; chmod 555 ro; echo x >shut/a; chmod 0 shut; echo newer >open/a; chmod 0 open/a").Succeeds().Says("hidden (not readable)")
 	w.Guard("undo", "last").Succeeds().Says("is now a.before-undo-1")
 	w.Sh("cat ro/a shut/a open/a; ls -ld ro").Succeeds().Says("data\ndata\ndata\ndr-xr-xr-x")
+}
+
+func TestWhatCannotBeReadIsNotDeleted(t *testing.T) {
+	t.Parallel()
+	w := guardtest.New(t)
+	w.Ordinary = true
+	w.Sh("mkdir d; echo data | tee other d/hidden; touch empty; chmod 0 d/hidden empty").Succeeds()
+	if answer := hook(w, "rm -rf d"); !strings.Contains(answer, "cannot save d/hidden first: not readable") {
+		t.Errorf("got %s", answer)
+	}
+	discard(w, "rm -f other empty")
 }
 
 func TestWrongUse(t *testing.T) {

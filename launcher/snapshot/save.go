@@ -12,20 +12,20 @@ import (
 	"guard/internal/undo"
 	"guard/internal/wire"
 	"guard/presets"
-	"guard/presets/secret"
 )
 
-// Timeout bounds any one snapshot, with the wait for others. An agent allows its hook a minute.
+// Timeout bounds a snapshot for the hook, with the wait for others. An agent allows its hook a minute.
 const Timeout = 50 * time.Second
 
 // Save takes a snapshot for the hook: through the supervisor in a run, and by itself outside one.
-func Save(policy *presets.Policy, save wire.Save) (wire.Saved, error) {
+// redact takes secret values out of the cause.
+func Save(policy *presets.Policy, save wire.Save, redact func(string) string) (wire.Saved, error) {
 	if dir := os.Getenv(wire.RunVariable); dir != "" {
 		return wire.TakeSnapshot.Call(dir, shrink(save))
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 	defer cancel()
-	project, redact := undo.ProjectOf(policy, false), secret.New(policy.Project).Redact
+	project := undo.ProjectOf(policy, false)
 	if project.IsHome() && save.Prompt {
 		return wire.Saved{}, nil
 	}

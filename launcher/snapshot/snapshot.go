@@ -33,7 +33,7 @@ func Start(r *run.Run) error {
 	command := r.Policy.Command
 	r.Go(func() error {
 		if err := k.first(command); err != nil {
-			return fmt.Errorf("cannot take a snapshot, so nothing could be undone: %w", err)
+			return err
 		}
 		r.Defer(k.startTimer())
 		return nil
@@ -41,27 +41,43 @@ func Start(r *run.Run) error {
 	return nil
 }
 
+// first takes as long as it needs: the command could destroy whatever it left for later.
 func (k *keeper) first(command string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
-	defer cancel()
 	var bar progress
-	snap, err := undo.Take(ctx, k.project, undo.Request{Kind: undo.Start, Cause: command, Progress: bar.show})
-	bar.clear()
+	var mu sync.Mutex
+	linked := map[string]bool{}
+	snap, err := undo.Take(context.Background(), k.project, undo.Request{
+		Kind: undo.Start, Cause: command, Progress: bar.show,
+		Linked: func(folder string, has bool) {
+			mu.Lock()
+			defer mu.Unlock()
+			linked[folder] = has
+		},
+	})
+	if bar.clear(); err != nil {
+		return fmt.Errorf("cannot take a snapshot, so nothing could be undone: %w", err)
+	}
+	k.begin(snap)
+	if k.run.Walked == nil {
+		return nil
+	}
+	return k.run.Walked(linked)
+}
+
+// begin notes the first snapshot, which is nil for an empty project, and says what it lacks.
+func (k *keeper) begin(snap *undo.Snapshot) {
 	// Never empty, which would mean that there was no run and so nothing to distrust.
 	if k.baseline = []undo.Root{{}}; snap == nil {
-		return err
+		return
 	}
 	k.baseline = snap.Roots
 	if gaps := snap.Gaps(); gaps != "" {
 		next := "guard undo cannot bring that back. Name it in .gitignore to end this notice."
 		if snap.Lacks(scan.DiskFull) {
 			next = "Free some disk space: until then guard undo cannot bring that back."
-		} else if snap.Lacks(scan.TooSlow) {
-			next = "guard goes on saving in the background."
 		}
 		k.run.Say("%s. %s", hint.Line(gaps), next)
 	}
-	return nil
 }
 
 func (k *keeper) answer(ctx context.Context, save wire.Save) (wire.Saved, error) {

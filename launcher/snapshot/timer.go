@@ -71,9 +71,10 @@ func (k *keeper) tick(ctx context.Context) {
 	}
 }
 
-// timed takes one snapshot, and reports whether it ran out of time.
+// timed takes one snapshot, and reports whether it was interrupted. It has no time limit, or a project
+// on a slow disk would never have its last folders read.
 func (k *keeper) timed(ctx context.Context, changes *changes) (behind bool) {
-	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	k.mu.Lock()
 	k.interrupt = cancel

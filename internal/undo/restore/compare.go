@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"guard/internal/hint"
 	"guard/internal/nofollow"
@@ -84,7 +83,7 @@ func (r *Restorer) compare(snap *undo.Snapshot) (all difference, err error) {
 		} else if err != nil {
 			all.changes = append(all.changes, change{path: root.Path, was: root.Entry()})
 		}
-		d, err := r.compareFolder(dir, root.Path, root.Entry(), snap.Time, false)
+		d, err := r.compareFolder(dir, root.Path, root.Entry(), false)
 		if dir.Close(); err != nil {
 			return all, err
 		}
@@ -99,7 +98,7 @@ func (d *difference) add(o difference) {
 }
 
 // compareFolder takes a negative dir for a folder that is not there.
-func (r *Restorer) compareFolder(dir nofollow.Dir, path string, folder tree.Entry, taken time.Time, displaced bool) (difference, error) {
+func (r *Restorer) compareFolder(dir nofollow.Dir, path string, folder tree.Entry, displaced bool) (difference, error) {
 	d, ok := r.present.compared[stored{path, folder.Ref}]
 	if ok {
 		return d, nil
@@ -116,7 +115,7 @@ func (r *Restorer) compareFolder(dir nofollow.Dir, path string, folder tree.Entr
 		}
 		if was.Kind != tree.Dir {
 			d.untouched = d.untouched || was.Stamp == c.now.Stamp
-			if !was.Unchanged(&c.now, taken) && !sameContent(dir, &c) {
+			if !was.Unchanged(&c.now) && !sameContent(dir, &c) {
 				d.changes = append(d.changes, c)
 			}
 			continue
@@ -134,7 +133,7 @@ func (r *Restorer) compareFolder(dir nofollow.Dir, path string, folder tree.Entr
 				continue
 			}
 		}
-		below, err := r.compareFolder(sub, c.path, was, taken, c.displaced)
+		below, err := r.compareFolder(sub, c.path, was, c.displaced)
 		if sub.Close(); err != nil {
 			return d, err
 		}

@@ -34,6 +34,25 @@ func (p *place) join(name string) string { return tree.Join(p.path, name) }
 // indexName is the name that the index has for a path in p.
 func (p *place) indexName(path string) string { return strings.TrimPrefix(path[len(p.workTree):], "/") }
 
+// looseObjects reports whether p is named like a folder of git's loose objects.
+func (p *place) looseObjects() bool {
+	return p.git && len(filepath.Base(p.path)) == 2 && filepath.Base(filepath.Dir(p.path)) == "objects" && !strings.Contains(p.path, "/refs/")
+}
+
+// replacesFiles reports whether p is where git merges files into a new one, and then removes them.
+func (p *place) replacesFiles() bool {
+	return p.git && (strings.HasSuffix(p.path, "/objects/pack") || strings.HasSuffix(p.path, "/reftable"))
+}
+
+// onlyBuilt reports whether p holds nothing but what a tool made.
+func (p *place) onlyBuilt() bool { return p.build && p.ignored && !p.tracks() }
+
+// tracks reports whether the index names p, as it does a submodule, or something in it.
+func (p *place) tracks() bool {
+	tracked, name := p.tracked(), p.indexName(p.path)
+	return tracked.Has(name) || tracked.Below(name)
+}
+
 // rebuildable reports whether an ignored folder of this name is, by convention, made by a tool.
 func rebuildable(name string) bool {
 	switch name {
@@ -77,13 +96,15 @@ func (s *Scanner) enter(at *place, dir nofollow.Dir, names []nofollow.Name) {
 	if at.git {
 		return
 	}
-	if has(".git") && (!at.ignored || s.repos.Has(at.path) || s.repos.Below(at.path)) {
+	if has(".git") {
 		gitDir := at.join(".git")
 		if text, err := dir.ReadFile(".git", maxText); err == nil {
 			gitDir = gitfile.Target(at.path, text)
 		}
-		s.useRepo(at, gitDir)
-		at.newRules = at.newRules || s.changed(dir, ".git/info/exclude")
+		if !at.ignored || s.isOwn(at, gitDir) || s.repos.Has(at.path) || s.repos.Below(at.path) {
+			at.newRules = at.newRules || s.changed(dir, ".git/info/exclude")
+			s.useRepo(at, gitDir)
+		}
 	}
 	if has(".gitignore") && !at.ignored {
 		at.addRules(at.join(".gitignore"))
@@ -94,9 +115,15 @@ func (s *Scanner) enter(at *place, dir nofollow.Dir, names []nofollow.Name) {
 	}
 }
 
+// isOwn reports whether a work tree is a submodule or a linked worktree of the project. The rule that
+// keeps its folder out of `git status` says nothing about the files in it.
+func (s *Scanner) isOwn(at *place, gitDir string) bool {
+	return s.GitDir != "" && gitfile.CommonDir(gitDir) == gitfile.CommonDir(s.GitDir) || at.tracked().Has(at.indexName(at.path))
+}
+
 func (s *Scanner) changed(dir nofollow.Dir, name string) bool {
 	var st nofollow.Stat
-	return dir.Lstat(name, &st) == nil && !tree.FromStat(name, &st).SettledBy(s.Verified)
+	return dir.Lstat(name, &st) == nil && !tree.FromStat(name, &st).SettledBy(s.Since)
 }
 
 // useRepo starts afresh at the root of a work tree. A git folder elsewhere only says what to keep: none of it is stored.
@@ -179,8 +206,7 @@ func (s *Scanner) keepFolder(parent *place, name string) (at place, keep bool) {
 	if at.build = at.build || rebuildable(name); !parent.build {
 		return at, true
 	}
-	tracked := at.tracked()
-	return at, tracked.Below(at.indexName(at.path)) || tracked.Has(at.indexName(at.path)) || s.paths.Below(at.path) || s.repos.Has(at.path) || s.repos.Below(at.path)
+	return at, at.tracks() || s.paths.Below(at.path) || s.repos.Has(at.path) || s.repos.Below(at.path)
 }
 
 // needed reports whether the command puts something in the folder at risk.
@@ -201,5 +227,5 @@ func (s *Scanner) neededFile(at *place, path string, flags tree.Flags) bool {
 	case s.reverts.Covers(path) && at.tracked().Has(at.indexName(path)):
 		return true
 	}
-	return flags == 0 && s.cleans.Covers(path) && !at.tracked().Has(at.indexName(path))
+	return flags&tree.Ignored == 0 && s.cleans.Covers(path) && !at.tracked().Has(at.indexName(path))
 }

@@ -14,8 +14,6 @@ import (
 type Limits struct {
 	// Patience is how long to spend on the rest.
 	Patience time.Duration
-	// File is the largest file outside a git folder.
-	File int64
 	// Added is the most that one scan reads.
 	Added int64
 	// Store is the size past which the store takes no more large files, so that ordinary work always fits.
@@ -84,7 +82,7 @@ func (s *Scanner) admit(size int64, needed, inGit bool) Reason {
 			limit *= 2 // large files must not crowd out small ones
 		case inGit:
 			limit *= 8 // history is one copy, of files that never change
-		case size > s.Limits.File || s.Packs.Size()+used.Load() > s.Limits.Store:
+		case s.Packs.Size()+used.Load() > s.Limits.Store:
 			return TooLarge
 		}
 	}
@@ -109,7 +107,7 @@ func (s *Scanner) unreadable(at *place, path string, err error) {
 }
 
 func (s *Scanner) omit(at *place, path string, why Reason, needed bool) {
-	if at.ignored && why == Unreadable && !at.doomed {
+	if at.ignored && why == Unreadable && !at.doomed && !needed {
 		return // such as a database's folder that a container made
 	}
 	o := Omission{path, why, needed}

@@ -30,7 +30,7 @@ const (
 	Special
 )
 
-// Flags say why an entry was kept.
+// Flags say why an entry was kept, and how far its stamp can be trusted.
 type Flags byte
 
 const (
@@ -38,6 +38,10 @@ const (
 	Ignored Flags = 1 << iota
 	// Extra marks an ignored entry kept only because a command was about to run.
 	Extra
+	// Racy marks a file that was read so soon after a change that another could have left its stamp as it was.
+	Racy
+	// Listed marks a folder whose listing has every name that it has while its stamp holds.
+	Listed
 )
 
 // Entry is one name in a folder.
@@ -76,10 +80,13 @@ func FromStat(name string, st *nofollow.Stat) Entry {
 // SettledBy reports whether any write after t must have changed s.
 func (s Stamp) SettledBy(t time.Time) bool { return nofollow.Settled(s.CTime, t) }
 
-// Unchanged reports whether e, which was read at time t, still describes now.
-func (e *Entry) Unchanged(now *Entry, t time.Time) bool {
-	return e.Kind == now.Kind && e.Stamp == now.Stamp && e.Perm == now.Perm && (e.Kind == Dir || e.Size == now.Size) && e.SettledBy(t)
+// Unchanged reports whether the stored file or symlink e still describes now.
+func (e *Entry) Unchanged(now *Entry) bool {
+	return e.Kind == now.Kind && e.Stamp == now.Stamp && e.Perm == now.Perm && e.Size == now.Size && e.Flags&Racy == 0
 }
+
+// SameNames reports whether the folder now has just the names in the listing of e.
+func (e *Entry) SameNames(now *Entry) bool { return e.Flags&Listed != 0 && e.Stamp == now.Stamp }
 
 // An entry is stored as kind, flags, mode, size, stamp and Ref, then its name and a NUL.
 const fixedSize = 4 + 4*8 + len(pack.Ref{})
@@ -99,15 +106,18 @@ func Write(packs *pack.Store, entries []Entry) (pack.Ref, error) {
 }
 
 // Read returns the listing of dir. Anything but a folder has an empty one.
-func Read(packs *pack.Store, dir Entry) ([]Entry, error) {
+func Read(packs *pack.Store, dir Entry) ([]Entry, error) { return ReadInto(nil, packs, dir) }
+
+// ReadInto is Read, with a slice to reuse.
+func ReadInto(entries []Entry, packs *pack.Store, dir Entry) ([]Entry, error) {
 	if dir.Kind != Dir {
-		return nil, nil
+		return entries[:0], nil
 	}
 	data, err := packs.Read(dir.Ref)
 	if err != nil {
 		return nil, err
 	}
-	entries := make([]Entry, 0, len(data)/(fixedSize+6))
+	entries = slices.Grow(entries[:0], len(data)/(fixedSize+6))
 	for previous := ""; data != ""; {
 		var b [fixedSize]byte
 		name, rest, ok := strings.Cut(data[copy(b[:], data):], "\x00")

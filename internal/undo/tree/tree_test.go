@@ -37,9 +37,12 @@ func TestARecentStampIsNotTrusted(t *testing.T) {
 		{time.Second, 2 * time.Second, false}, // a file system that counts whole seconds
 		{time.Second, 4 * time.Second, true},
 	} {
-		e := Entry{Kind: File, Stamp: Stamp{CTime: int64(c.ctime)}}
-		if now := e; e.Unchanged(&now, time.Unix(0, int64(c.read))) != c.want {
+		if (Stamp{CTime: int64(c.ctime)}).SettledBy(time.Unix(0, int64(c.read))) != c.want {
 			t.Errorf("changed at %v, read at %v: want %v", c.ctime, c.read, c.want)
 		}
+	}
+	settled, racy := Entry{Kind: File}, Entry{Kind: File, Flags: Racy}
+	if !settled.Unchanged(&settled) || racy.Unchanged(&settled) {
+		t.Error("only the settled entry should pass for unchanged")
 	}
 }

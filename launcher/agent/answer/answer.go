@@ -121,7 +121,8 @@ func (h *Hook) judge(call hook.Call) (reply, error) {
 		return reply{}, err
 	}
 	h.policy.Store(policy)
-	result := hook.New(policy).Judge(call)
+	judge := hook.New(policy)
+	result := judge.Judge(call)
 	if h.Run == "" && !result.Verdict.Runs() { // only now, since it costs more than most calls do
 		agent.GrantNotes(policy, h.Env)
 		result = hook.New(policy).Judge(call)
@@ -132,7 +133,7 @@ func (h *Hook) judge(call hook.Call) (reply, error) {
 		result.Message += " This agent cannot put the question to the user, so show them the whole command and ask them to run it in another terminal."
 	}
 	if result.Verdict == presets.Save || result.Verdict == presets.Ask && !result.Loss.Empty() {
-		saved, err := snapshot.Save(policy, wire.Save{Cause: call.Subject, Scope: result.Loss})
+		saved, err := snapshot.Save(policy, wire.Save{Cause: call.Subject, Scope: result.Loss}, judge.Redact)
 		if err != nil {
 			result.Verdict, result.Rule = presets.Deny, "snapshot.failed"
 			result.Message = fmt.Sprintf("guard: this would destroy work, and no snapshot of it could be made (snapshot.failed): %v. %s", err,

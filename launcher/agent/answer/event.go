@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"guard/hook"
 	"guard/internal/wire"
 	"guard/launcher/agent/explain"
 	"guard/launcher/snapshot"
@@ -61,7 +62,7 @@ func (h *Hook) notice(e event) (r reply, err error) {
 		}
 		const most = 4 << 10
 		// The supervisor reports a failure, and nothing is about to be lost.
-		_, _ = snapshot.Save(policy, wire.Save{Cause: e.Prompt[:min(len(e.Prompt), most)], Prompt: true})
+		_, _ = snapshot.Save(policy, wire.Save{Cause: e.Prompt[:min(len(e.Prompt), most)], Prompt: true}, hook.New(policy).Redact)
 	case "SessionStart":
 		if h.Run != "" {
 			var briefing string
