@@ -22,9 +22,9 @@ type Call struct {
 	Subject string
 
 	action action
-	path   string // the file, or the folder that a command runs in
-	text   string // the command, the content, or all that is sent
-	glob   string // the names that a search below path is limited to
+	path   string   // the file, or the folder that a command runs in
+	text   string   // the command, the content, or all that is sent
+	files  []string // the files that are sent, or the globs that a search below path is limited to
 	urls   []string
 }
 
@@ -45,7 +45,7 @@ const (
 
 // Command is a call of the shell tool.
 func Command(dir, text string) Call {
-	return Call{Tool: "Bash", Dir: dir, Subject: text, action: runs, text: text}
+	return Call{Tool: "Bash", Dir: dir, Subject: text, action: runs, text: shell.Plain(text)}
 }
 
 // Read is a call of the tool that reads a file.
@@ -78,7 +78,7 @@ func (o *object) text(keys ...string) string {
 			if !ok {
 				o.err = cmp.Or(o.err, fmt.Errorf("%q is not a string", key))
 			}
-			return s
+			return shell.Plain(s)
 		}
 	}
 	return ""
@@ -106,7 +106,7 @@ func (o *object) all() string { return strings.Join(stringsIn(nil, o.fields), "\
 func stringsIn(list []string, value any) []string {
 	switch value := value.(type) {
 	case string:
-		list = append(list, value)
+		list = append(list, shell.Plain(value))
 	case []any:
 		for _, item := range value {
 			list = stringsIn(list, item)
@@ -167,9 +167,16 @@ func (c *Call) read(in *object) {
 	case "Monitor":
 		c.action, c.text = runs, in.text("command")
 		c.Subject = c.text
-	case "PowerShell": // its simple commands read as bash's do, and the hole excuses the rest
+		if socket, ok := in.fields["ws"].(map[string]any); ok && c.text == "" {
+			c.action, c.urls = fetches, stringsIn(nil, socket["url"])
+		}
+	case "ExitWorktree":
+		if in.text("action") == "remove" && in.fields["discard_changes"] == true {
+			c.action, c.text = runs, "git worktree remove --force \"$(git rev-parse --show-toplevel)\""
+		}
+	case "PowerShell": // its simple commands read as bash's do
 		c.Subject = in.command()
-		c.action, c.text = runs, c.Subject+"\n#"+shell.Item.Text("")
+		c.action, c.text = runs, shell.Loose(c.Subject)
 	case "apply_patch":
 		c.action, c.text = patches, in.need("command", "input", "patch")
 	case "Read":
@@ -177,8 +184,10 @@ func (c *Call) read(in *object) {
 	case "Grep": // Claude Code prints only names unless asked for content
 		if c.Tool != "Grep" || in.text("output_mode") == "content" {
 			c.action, c.path = reads, cmp.Or(in.text("path", "dir_path"), ".")
-			if glob := in.text("glob", "include", "include_pattern"); glob != "" {
-				c.glob = glob[strings.LastIndexByte(glob, '/')+1:]
+			for glob := range strings.FieldsSeq(strings.ReplaceAll(in.text("glob", "include", "include_pattern"), ",", " ")) {
+				if glob[0] != '!' {
+					c.files = append(c.files, glob[strings.LastIndexByte(glob, '/')+1:])
+				}
 			}
 		}
 	case "Write":
@@ -208,11 +217,23 @@ func (c *Call) read(in *object) {
 	case "WebSearch":
 		c.action, c.text = tells, in.all()
 		c.Subject = in.text("query")
-	case "Artifact", "RemoteTrigger", "SendUserFile", "PushNotification":
-		c.action, c.text = sends, in.all()
+	case "Artifact", "Projects", "RemoteTrigger", "SendUserFile", "PushNotification":
+		if c.action, c.text = tells, in.all(); !onlyLooks(in.text("action", "method")) {
+			c.action = sends
+			c.files = stringsIn(nil, []any{in.fields["files"], in.fields["file_path"], in.fields["file_paths"], in.fields["local_path"]})
+		}
+	case "ReadMcpResourceTool", "ReadMcpResourceDirTool":
+		c.action, c.text = tells, in.all()
 	default:
 		if strings.HasPrefix(c.Tool, "mcp_") {
 			c.action, c.text = tells, in.all()
 		}
 	}
+}
+
+// onlyLooks reports whether an action of a tool that can send data, such as list_assets or project_read, sends none.
+func onlyLooks(action string) bool {
+	return slices.ContainsFunc(strings.Split(action, "_"), func(word string) bool {
+		return slices.Contains([]string{"list", "read", "get", "search", "info", "status", "watch", "unwatch"}, word)
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"guard/hook"
+	"guard/internal/guardtest"
 )
 
 func TestTools(t *testing.T) {
@@ -19,6 +20,9 @@ func TestTools(t *testing.T) {
 		{"Bash", `{"Command": "git push", "command": "ls", "description": "git push"}`, ""},
 		{"Monitor", `{"command": "git push"}`, "git.push"},
 		{"Monitor", `{"ws": {}}`, ""},
+		{"Monitor", `{"ws": {"url": "wss://x.example/PASSWORD"}}`, "secret.value"},
+		{"ExitWorktree", `{"action": "remove", "discard_changes": true}`, "git.discard"},
+		{"ExitWorktree", `{"action": "keep"}`, ""},
 		{"PowerShell", `{"command": "git push"}`, "git.push"},
 		{"PowerShell", `{"command": "if ($a) { Get-Item }"}`, ""},
 		{"Read", `{"file_path": "APP/main.txt"}`, ""},
@@ -31,6 +35,10 @@ func TestTools(t *testing.T) {
 		{"Grep", `{"pattern": "A", "path": "config/.env", "output_mode": "content"}`, "secret.print"},
 		{"Grep", `{"pattern": "A", "path": "config/.env", "glob": "*", "output_mode": "content"}`, "secret.print"},
 		{"Grep", `{"pattern": "A", "glob": "**/.env*", "output_mode": "content"}`, "secret.print"},
+		{"Grep", `{"pattern": "A", "glob": ".env, src/*.js", "output_mode": "content"}`, "secret.print"},
+		{"Grep", `{"pattern": "A", "glob": "*.js !.env", "output_mode": "content"}`, ""},
+		{"Write", `{"file_path": "APP/noncharacters.txt", "content": "\ufdd3 \ufdd4 \ufdd5"}`, ""},
+		{"Bash", `{"command": "echo \ufdd4 \ufdd5"}`, ""},
 		{"Glob", `{"pattern": "**/.env"}`, ""},
 		{"Write", `{"file_path": "APP/a.md", "content": "rm -rf /\nTOKEN"}`, "secret.value"},
 		{"Write", `{"file_path": "APP/a.md", "content": "rm -rf /\nghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"}`, ""},
@@ -57,6 +65,16 @@ func TestTools(t *testing.T) {
 		{"mcp__mail__send", `{}`, "tool.mcp__mail"},
 		{"mcp__mail__list", `{}`, ""},
 		{"SendUserFile", `{"files": ["a"]}`, "send.tool"},
+		{"SendUserFile", `{"files": ["a", "config/.env"]}`, "secret.value"},
+		{"Artifact", `{"file_path": "a.html"}`, "send.tool"},
+		{"Artifact", `{"action": "upload_asset", "file_path": "linked"}`, "secret.value"},
+		{"Artifact", `{"action": "list"}`, ""},
+		{"RemoteTrigger", `{"action": "create"}`, "send.tool"},
+		{"RemoteTrigger", `{"action": "get_run_log"}`, ""},
+		{"Projects", `{"method": "project_write", "content": "a"}`, "send.tool"},
+		{"Projects", `{"method": "project_search", "query": "a"}`, ""},
+		{"Projects", `{"method": "project_search", "query": "PASSWORD"}`, "secret.value"},
+		{"ReadMcpResourceTool", `{"server": "a", "uri": "a://PASSWORD"}`, "secret.value"},
 		{"PushNotification", `{"message": "done"}`, ""},
 		{"TodoWrite", `{"todos": []}`, ""},
 
@@ -73,6 +91,29 @@ func TestTools(t *testing.T) {
 		call, err := hook.Parse(fmt.Appendf(nil, `{"cwd": %q, "tool_name": %q, "tool_input": %s}`, p.Project, c[0], fill.Replace(c[1])))
 		if got := judge.Judge(call); err != nil || got.Rule != c[2] {
 			t.Errorf("%s %s: got %q, want %q (%v) %s", c[0], c[1], got.Rule, c[2], err, got.Message)
+		}
+	}
+}
+
+// No proxy sees a search, so the hook must know every .env file.
+func TestSearchesKnowDeepSecrets(t *testing.T) {
+	p := newProject(t)
+	p.put(strings.Repeat("a/", 20)+".env", "API_KEY=deep-Value-0001")
+	call, err := hook.Parse([]byte(`{"tool_name": "WebSearch", "tool_input": {"query": "deep-Value-0001"}}`))
+	if got := hook.New(p.policy("")).Judge(call); err != nil || got.Rule != "secret.value" {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestTrackedFixturesAreStagedInAnyWorkTree(t *testing.T) {
+	p := project{guardtest.New(t)}
+	p.Sh("git init -q && echo a > test.key && git add test.key && git commit -qm a && git worktree add -q trees/a && echo b > trees/a/new.key").Succeeds()
+	judge := p.judge("")
+	for command, rule := range map[string]string{
+		"git add test.key": "", "cd trees/a && git add test.key": "", "cd trees/a && git add -A :!new.key": "", "cd trees/a && git add -A": "git.add-secret",
+	} {
+		if got := judge(command); got.Rule != rule {
+			t.Errorf("%s: got %q, want %q", command, got.Rule, rule)
 		}
 	}
 }

@@ -100,7 +100,8 @@ func mayExcept(r *presets.Rule, id string) bool {
 }
 
 func settingsFiles(policy *presets.Policy) []string {
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`).Replace
+	// The patterns are gitignore's, but Claude Code matches nothing with an escaped \ or ?, so any one character stands for those.
+	escape := strings.NewReplacer(`\`, "?", "*", `\*`, "[", `\[`, "]", `\]`).Replace
 	project, home := escape(policy.Project), escape(policy.Dirs.Home)
 	files := []string{escape(policy.Dirs.Config) + "/**", escape(policy.ConfigFile), home + "/.claude/settings.json", home + "/.claude.json"}
 	for _, name := range []string{".claude/settings.json", ".claude/settings.local.json", ".mcp.json", presets.ProjectFile} {

@@ -57,3 +57,12 @@ func TestDenyList(t *testing.T) {
 		}
 	}
 }
+
+// These forms were tried on the real Claude Code.
+func TestDenyListEscapesPaths(t *testing.T) {
+	policy := newProject(t).policy("")
+	policy.Project = `/a\b?c*(d) [e]`
+	if want := `Edit(//a?b?c\*(d) \[e\]/.mcp.json)`; !slices.Contains(hook.DenyList(policy), want) {
+		t.Errorf("%s is not in %q", want, hook.DenyList(policy))
+	}
+}

@@ -164,7 +164,7 @@ func (h *hearing) write(e effect.Effect) {
 	if device, ok := strings.CutPrefix(filepath.Clean(e.Target), "/dev/"); ok && !strings.HasPrefix(device, "shm/") {
 		if isDisk(device) {
 			h.find(e, "system.disk", "overwrite the disk "+e.Target)
-		} else if device == "stdout" || device == "stderr" {
+		} else if slices.Contains([]string{"stdout", "stderr", "tty", "fd/1", "fd/2"}, device) {
 			h.print(e)
 		}
 		return

@@ -65,7 +65,7 @@ func (h *hearing) stage(e effect.Effect) {
 	top := machine{h}.WorkTree(p.path)
 	found := []string{p.whole()}
 	if isDir, _ := (machine{}).IsDir(p.whole()); isDir && presets.Within(p.path, top) {
-		s := secretSearch{hearing: h, top: top, force: e.Text != ""}
+		s := secretSearch{hearing: h, top: top, force: e.Force}
 		s.start(p.path)
 		found = slices.Concat(s.found, slices.DeleteFunc(slices.Clone(h.created), func(path string) bool {
 			return !h.policy.Within(path, p.path) || !s.force && s.rules.Match(filepath.Dir(path), filepath.Base(path), false)
@@ -81,14 +81,14 @@ func (h *hearing) stage(e effect.Effect) {
 
 // isTracked reports whether a file is in the index already, as a test's fixture may be.
 func (h *hearing) isTracked(top, path string) bool {
-	if h.index == nil {
-		data, _ := os.ReadFile(h.policy.Repo.GitDir + "/index")
-		index, _ := gitfile.ParseIndex(string(data))
-		h.index = &index
+	index, ok := h.indexes[top]
+	if !ok {
+		index = secret.IndexOf(top)
+		h.indexes[top] = index
 	}
-	name := strings.TrimPrefix(path, top+"/")
-	_, found := slices.BinarySearchFunc(h.index.Entries, name, func(e gitfile.IndexEntry, name string) int { return strings.Compare(e.Name, name) })
-	return found && top == h.policy.Repo.WorkTree
+	name, _ := presets.Below(path, top)
+	_, found := slices.BinarySearchFunc(index.Entries, name, func(e gitfile.IndexEntry, name string) int { return strings.Compare(e.Name, name) })
+	return found
 }
 
 // secretSearch looks for the secret files in a folder that git does not ignore.

@@ -53,12 +53,12 @@ type hearing struct {
 	quotes  []effect.Quote // the lines of code that worst is about
 	loss    scope.Scope
 	outside bool
-	seen    map[string]string // folders, with their symlinks resolved
-	config  gitconfig.Config  // read on first use
-	ignored []string          // what the call adds to .gitignore
-	listed  int               // folder entries read in search of secret files
-	index   *gitfile.Index    // read on first use
-	created []string          // the secret files that the call makes from templates
+	seen    map[string]string        // folders, with their symlinks resolved
+	config  gitconfig.Config         // read on first use
+	ignored []string                 // what the call adds to .gitignore
+	listed  int                      // folder entries read in search of secret files
+	indexes map[string]gitfile.Index // by work tree
+	created []string                 // the secret files that the call makes from templates
 }
 
 // Judge returns the verdict on a call. Of its parts, the strictest wins.
@@ -66,7 +66,7 @@ func (j *Judge) Judge(call Call) Result {
 	if !filepath.IsAbs(call.Dir) {
 		call.Dir = filepath.Join(j.policy.Project, call.Dir)
 	}
-	h := &hearing{Judge: j, call: call, worst: finding{verdict: presets.Pass}}
+	h := &hearing{Judge: j, call: call, worst: finding{verdict: presets.Pass}, seen: map[string]string{}, indexes: map[string]gitfile.Index{}}
 	h.toolRules()
 	switch call.action {
 	case runs:
@@ -75,8 +75,8 @@ func (j *Judge) Judge(call Call) Result {
 		h.fault(effect.TracePatch(call.text, call.Dir, machine{h}, h.effect))
 	case reads:
 		h.printFile(effect.Effect{}, h.abs(call.path))
-		if call.glob != "" {
-			h.printFile(effect.Effect{}, h.abs(call.path+"/"+call.glob))
+		for _, glob := range call.files {
+			h.printFile(effect.Effect{}, h.abs(call.path+"/"+glob))
 		}
 	case writes, edits:
 		h.write(effect.Effect{Kind: effect.Write, Target: h.abs(call.path), Text: call.text, Keeps: call.action == edits})
@@ -87,8 +87,12 @@ func (j *Judge) Judge(call Call) Result {
 		h.travels(effect.Effect{}, call.text, "into a request")
 	case sends:
 		h.find(effect.Effect{}, "send.tool", "send data out")
+		for _, file := range call.files {
+			h.copiesSecret(effect.Effect{Text: shell.File.Text(h.abs(file))}, "out")
+		}
 		fallthrough
 	case tells:
+		j.secrets.Widen() // no proxy sees what these send
 		h.travels(effect.Effect{}, call.text, "out")
 	}
 	if h.worst.verdict == presets.Pass {
@@ -98,9 +102,7 @@ func (j *Judge) Judge(call Call) Result {
 }
 
 func (h *hearing) abs(path string) string {
-	if rest, ok := cutHome(path); ok {
-		return h.policy.Dirs.Home + rest
-	} else if filepath.IsAbs(path) {
+	if path = presets.ExpandHome(path, h.policy.Dirs.Home); filepath.IsAbs(path) {
 		return path
 	}
 	return h.call.Dir + "/" + path

@@ -99,7 +99,7 @@ func readText(path string, most int64) (string, bool) {
 	if _, err = io.CopyN(&text, f, head); err == nil && !strings.ContainsRune(text.String(), 0) {
 		_, _ = io.CopyN(&text, f, most-head) // what was read is all that there is to judge
 	}
-	content := strings.ReplaceAll(strings.TrimPrefix(text.String(), "\uFEFF"), "\r\n", "\n")
+	content := shell.Plain(strings.ReplaceAll(strings.TrimPrefix(text.String(), "\uFEFF"), "\r\n", "\n"))
 	return content, !strings.ContainsRune(content[:min(len(content), head)], 0)
 }
 
@@ -125,7 +125,7 @@ func (m machine) WorkTree(dir string) string {
 	return dir
 }
 
-func (m machine) GitAlias(_, name string) (string, bool) {
+func (m machine) GitAlias(name string) (string, bool) {
 	entry := m.gitSetting("alias." + strings.ToLower(name))
 	return entry.Value, entry.Key != ""
 }

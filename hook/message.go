@@ -82,17 +82,13 @@ func (h *hearing) part() string {
 // safe makes text from the call fit for a message: short, on one line, and with no secret.
 func (h *hearing) safe(text string, width int) string {
 	const margin = 4096 // a secret must be whole to be recognised
-	text = h.secrets.Redact(shell.Show(text[:min(len(text), width+margin)]))
-	if len(text) > width {
-		text = strings.ToValidUTF8(text[:width], "") + "…"
-	}
-	return hint.Line(text)
+	return hint.Line(hint.Cut(h.Redact(shell.Show(text[:min(len(text), width+margin)])), width))
 }
 
 // short writes a path from the project or from home.
 func (h *hearing) short(path string) string {
 	path = strings.ReplaceAll(path, "/./", "/")
-	if rest, ok := strings.CutPrefix(path, h.policy.Project+"/"); ok && rest != "" {
+	if rest, ok := presets.Below(path, h.policy.Project); ok && rest != "" {
 		return rest
 	}
 	return h.policy.Dirs.Short(path)

@@ -18,8 +18,8 @@ type place struct {
 
 // whole is the path with its unknown part.
 func (p place) whole() string {
-	if p.rest == "" {
-		return p.path
+	if p.path == "" || p.rest == "" {
+		return p.path + p.rest
 	}
 	return strings.TrimSuffix(p.path, "/") + "/" + p.rest
 }
@@ -36,7 +36,7 @@ func (h *hearing) locate(path string, follow bool) place {
 	known, _, _, open := shell.Cut(path)
 	// A project's own path may hold brackets, and so may a file that exists.
 	skip := 0
-	if strings.HasPrefix(known, h.policy.Project) {
+	if presets.Within(known, h.policy.Project) {
 		skip = len(h.policy.Project)
 	}
 	if i := strings.IndexAny(known[skip:], "*?["); i >= 0 && (open || !exists(path)) {
@@ -59,9 +59,6 @@ func (h *hearing) locate(path string, follow bool) place {
 func (h *hearing) real(path string) string {
 	resolved, ok := h.seen[path]
 	if !ok {
-		if h.seen == nil {
-			h.seen = map[string]string{}
-		}
 		resolved = presets.Real(path)
 		h.seen[path] = resolved
 	}
@@ -82,10 +79,6 @@ func (h *hearing) isTemp(path string) bool {
 	return p.IsTemp(path) || slices.ContainsFunc([]string{"/var/tmp", "/private/tmp", "/private/var/tmp", "/var/folders", "/private/var/folders"}, func(temp string) bool {
 		return p.Within(path, temp) && !p.Within(p.Project, temp) && !p.Within(p.Dirs.Home, temp)
 	})
-}
-
-func cutHome(path string) (rest string, ok bool) {
-	return strings.TrimPrefix(path, "~"), path == "~" || strings.HasPrefix(path, "~/")
 }
 
 // allowPath is the command with which the user would make a place writable.

@@ -40,13 +40,13 @@ func (t *tracer) awk(c *shell.Command) string {
 		case k.is(">") && printing && next.quote == '"':
 			t.write(c, argument(c, list[i+1:]), printed, list[i-1].is(">"))
 		case k.is("|") && printing && next.quote == '"':
-			child := c.With(c.Args...)
-			if child.Stdin = printed; list[i-1].quote == '"' {
+			child := c.Fed(printed)
+			if list[i-1].quote == '"' {
 				child.Stdin = list[i-1].text
 			}
-			out += child.Shell(shell.Code{Text: next.text + "\n#" + anyItem()})
+			out += child.Try(next.text)
 		case k.is("|") && next.is("getline") && i > 0 && list[i-1].quote == '"':
-			c.Shell(shell.Code{Text: list[i-1].text + "\n#" + anyItem()})
+			c.Try(list[i-1].text)
 		case k.is("in") && next.is("ENVIRON") && indexesEnv:
 			out += shell.Environment.Text("")
 		case k.is("system") && runsInput:

@@ -121,7 +121,7 @@ func (t *tracer) scan(c *shell.Command, p script.Program, args []string) string 
 	if shell.Blind(p.Source) {
 		p.Source, _ = t.load(c, p.Source)
 	}
-	p.Source = shell.Fill(p.Source, func(shell.Hole) string { return filler })
+	p.Source = toSource(p.Source)
 	if p.Source == filler || p.Source == "" || !c.Spend(len(p.Source)/8) {
 		return foreign(c.Stdin)
 	}
@@ -137,7 +137,7 @@ func (t *tracer) scan(c *shell.Command, p script.Program, args []string) string 
 	}
 	p.Read = func(name string) (string, bool) {
 		text, _ := t.load(c, t.Read(c, name))
-		return shell.Fill(text, func(shell.Hole) string { return filler }), !shell.Blind(text)
+		return toSource(text), !shell.Blind(text)
 	}
 	findings, err := script.Scan(p)
 	if err != nil && t.err == nil {
@@ -153,6 +153,8 @@ func (t *tracer) scan(c *shell.Command, p script.Program, args []string) string 
 	}
 	return out.String()
 }
+
+func toSource(s string) string { return shell.Fill(s, func(shell.Hole) string { return filler }) }
 
 func toScript(s string) script.Text {
 	return script.Text(shell.Fill(s, func(shell.Hole) string { return script.Unknown }))
@@ -182,15 +184,19 @@ func (t *tracer) finding(c *shell.Command, f script.Finding) string {
 	if !f.Unconditional {
 		return ""
 	}
-	child := c.With(c.Args...)
-	if child.Stdin = ""; f.Dir != "" {
+	child := c.Fed("")
+	if f.Dir != "" {
 		child.Dir = c.Abs(fromScript(f.Dir))
 	}
 	switch f.Kind {
 	case script.Delete:
-		t.emit(c, Effect{Kind: Delete, Target: t.path(c, target, false), Recursive: f.Recursive})
+		t.delete(c, target, f.Recursive)
 	case script.Write:
-		t.write(c, target, unknown(), false)
+		text := unknown()
+		if f.From != "" {
+			text = t.Read(c, fromScript(f.From))
+		}
+		t.write(c, target, text, false)
 	case script.PrintFile:
 		return shell.Derive(t.Read(c, target))
 	case script.PrintEnv:
@@ -201,7 +207,7 @@ func (t *tracer) finding(c *shell.Command, f script.Finding) string {
 	case script.RunFetched:
 		t.does(c, RunHidden, "")
 	case script.Shell:
-		return child.Shell(shell.Code{Text: target + "\n#" + anyItem()})
+		return child.Try(target)
 	case script.Exec:
 		child.Args = nil
 		for _, arg := range f.Argv {

@@ -35,7 +35,7 @@ const (
 	Discard   // a folder in which git throws work away; see Loss
 	ResetHard // the same, by `git reset --hard`
 	Push      // none
-	Stage     // a path; Text is "force" if ignored files are staged too
+	Stage     // a path
 	StageAll  // none: everything is staged, with no file named
 	GitConfig // a folder or file; Text is key=value
 	Configure // none: guard's or the agent's settings change through their own commands
@@ -65,6 +65,7 @@ type Effect struct {
 	Recursive bool        // all below Target is meant too
 	Keeps     bool        // a Write leaves what the file already holds
 	Link      bool        // a Write replaces the name itself, and does not follow a link there
+	Force     bool        // a Stage takes ignored files too
 	Except    []string    // patterns that a Stage leaves out
 	Loss      scope.Scope // what git throws away
 
@@ -96,8 +97,8 @@ type Machine interface {
 	IsDir(path string) (isDir, exists bool)
 	// WorkTree returns the top of the git work tree around dir, or dir.
 	WorkTree(dir string) string
-	// GitAlias returns what an alias stands for in the repository around dir.
-	GitAlias(dir, name string) (string, bool)
+	// GitAlias returns what an alias stands for in the project.
+	GitAlias(name string) (string, bool)
 }
 
 // Trace reports the effects of shell text run in dir, in order. The error says
@@ -220,6 +221,25 @@ func (t *tracer) write(c *shell.Command, name, text string, keeps bool) {
 		text = old + text
 	}
 	c.Store(name, text)
+}
+
+// fills reports that files of unknown names are written into a folder.
+func (t *tracer) fills(c *shell.Command, dir string) {
+	t.write(c, dir+"/"+anyItem(), unknown(), false)
+}
+
+// delete reports a delete and, where name is a listing, that of the file which is certain to be in it.
+func (t *tracer) delete(c *shell.Command, name string, recursive bool) {
+	report := func(name string) {
+		t.emit(c, Effect{Kind: Delete, Target: t.path(c, name, false), Recursive: recursive})
+	}
+	for h := range shell.Holes(name) {
+		if h.Origin == shell.Listing && (recursive || h.Label == ".") {
+			report(strings.Replace(name, h.Origin.Text(h.Label), h.Label, 1))
+			break
+		}
+	}
+	report(shell.Picked(name))
 }
 
 // path makes name absolute, and follows the links that earlier commands made.

@@ -18,7 +18,7 @@ func (t *tracer) remove(c *shell.Command) string {
 	recursive := o.has("-r -R --recursive") || in(Program(c), "rimraf del-cli")
 	for _, name := range o.operands {
 		if name != "" && !o.has("--help") {
-			t.emit(c, Effect{Kind: Delete, Target: t.path(c, name, false), Recursive: recursive})
+			t.delete(c, name, recursive)
 		}
 	}
 	return ""
@@ -58,7 +58,7 @@ func (t *tracer) copy(c *shell.Command) string {
 			t.link(c, source, to, o.has("-s --symbolic"))
 			continue
 		case name == "mv" && target == "/dev/null":
-			t.emit(c, Effect{Kind: Delete, Target: t.path(c, source, false), Recursive: true})
+			t.delete(c, source, true)
 		case name == "mv":
 			t.emit(c, Effect{Kind: Move, Target: t.path(c, source, false), Recursive: true})
 		}
@@ -151,8 +151,7 @@ func (t *tracer) tar(c *shell.Command) string {
 	archive, dir := cmp.Or(o.value("-f --file"), "-"), cmp.Or(o.value("-C --directory"), ".")
 	switch {
 	case o.has("-c --create -r -u"):
-		inner := c.With(c.Args...)
-		inner.Dir = c.Abs(dir)
+		inner := c.In(dir)
 		text := shell.Derive(t.input(inner, o.operands))
 		if o.has("--remove-files") {
 			t.remove(inner.With(slices.Concat([]string{"rm", "-r", "--"}, o.operands)...))
@@ -164,7 +163,7 @@ func (t *tracer) tar(c *shell.Command) string {
 	case o.has("-O --to-stdout"):
 		return shell.Derive(t.Read(c, archive))
 	case o.has("-x --extract"):
-		t.write(c, dir+"/"+anyItem(), unknown(), false)
+		t.fills(c, dir)
 	}
 	return unknown()
 }
@@ -177,7 +176,7 @@ func (t *tracer) zip(c *shell.Command) string {
 	o := parse(args, "-d -P")
 	switch {
 	case Program(c) == "unzip" && !o.has("-l -p -t -v -Z"):
-		t.write(c, cmp.Or(o.value("-d"), ".")+"/"+anyItem(), unknown(), false)
+		t.fills(c, cmp.Or(o.value("-d"), "."))
 	case Program(c) == "zip" && o.operand(0) == "-":
 		return shell.Derive(t.input(c, o.operands[1:]))
 	case Program(c) == "zip":
@@ -195,9 +194,10 @@ func (t *tracer) compress(c *shell.Command) string {
 	if len(o.operands) == 0 || o.has("-c --stdout") {
 		return shell.Derive(t.input(c, o.operands))
 	}
+	t.makes(c, o.values("-o"))
 	if !o.has("-t -l -o --test --list") {
 		for _, name := range o.operands {
-			t.write(c, path.Dir(name)+"/"+anyItem(), unknown(), false)
+			t.fills(c, path.Dir(name))
 		}
 	}
 	return unknown()
@@ -209,43 +209,6 @@ func (t *tracer) patch(c *shell.Command) string {
 		t.write(c, cmp.Or(o.value("-o --output"), o.operand(0), cmp.Or(o.value("-d --directory"), ".")+"/"+anyItem()), unknown(), true)
 	}
 	return unknown()
-}
-
-// A rewriter is a program that changes or makes the files that it is given.
-type rewriter struct {
-	names  string
-	with   string // options of which one must be given, if any
-	unless string // options with which it only looks
-	valued string
-	output string // the option that names the file; without it, the operands do
-}
-
-var rewriters = [...]rewriter{
-	{names: "prettier", with: "-w --write", valued: "--config --ignore-path --plugin --cache-location"},
-	{names: "eslint stylelint", with: "--fix", valued: "-c --config --ignore-path --cache-location --rulesdir"},
-	{names: "gofmt gofumpt goimports shfmt", with: "-w", valued: "-r -local"},
-	{names: "clang-format autopep8 yapf", with: "-i --in-place"},
-	{names: "black isort rustfmt", unless: "--check --check-only --diff", valued: "--config --config-path --settings-path"},
-	{names: "ssh-keygen", with: "-t", valued: "-t -f -N -C -b", output: "-f"},
-	{names: "dos2unix unix2dos", unless: "-i --info -n"},
-}
-
-func (t *tracer) rewrites(c *shell.Command, name string) {
-	for i := range rewriters {
-		r := &rewriters[i]
-		if !in(name, r.names) {
-			continue
-		}
-		if o := parse(c.Args[1:], r.valued); (r.with == "" || o.has(r.with)) && !o.has(r.unless) {
-			files := o.operands
-			if r.output != "" {
-				files = o.values(r.output)
-			}
-			for _, file := range files { // what a script does stays the same, so its text is not stored
-				t.emit(c, Effect{Kind: Write, Target: t.path(c, file, true), Text: unknown(), Keeps: true})
-			}
-		}
-	}
 }
 
 // ed writes its file if its input says so.

@@ -22,6 +22,11 @@ func below(roots []string, name string) string {
 	return out.String()
 }
 
+// including is below for a list that is certain to hold name.
+func including(roots []string, name string) string {
+	return strings.ReplaceAll(below(roots, ""), anyItem()+"\n", shell.Listing.Text(name)+"\n")
+}
+
 // search is what find's tests say about the files that it finds.
 type search struct {
 	roots    []string
@@ -33,19 +38,20 @@ type search struct {
 // found lists what the search finds, a line each.
 func (s search) found() string {
 	if !s.narrowed {
-		return strings.Join(s.roots, "\n") + "\n" + below(s.roots, "")
+		return including(s.roots, ".")
 	}
 	var out strings.Builder
 	for _, name := range s.names[:min(len(s.names), 16)] {
 		out.WriteString(below(s.roots, name))
 		if ok, _ := path.Match(name, ".git"); ok && s.kind != "f" {
-			out.WriteString(strings.Join(s.roots, "/.git\n") + "/.git\n")
+			out.WriteString(including(s.roots, ".git"))
 		}
 	}
 	return cmp.Or(out.String(), below(s.roots, ""))
 }
 
-const findTests = "-name -iname -path -ipath -wholename -regex -iregex -lname -newer -newermt -mtime -mmin -atime -amin -ctime -cmin -size -user -group -perm -inum -links -xtype"
+// findNeutral are the words of find that leave no file out. Any other option is taken for a test.
+const findNeutral = "-a -and -o -or -not -true -depth -d -mindepth -xdev -mount -follow -noleaf -daystart -regextype -print -print0 -printf -ls"
 
 func (t *tracer) find(c *shell.Command) string {
 	args := c.Args[1:]
@@ -63,7 +69,7 @@ func (t *tracer) find(c *shell.Command) string {
 	acted, shallow := false, false
 	for i := 0; i < len(args) && c.Spend(len(s.roots)); i++ {
 		switch arg, value := args[i], first(args[i+1:]); {
-		case in(arg, findTests):
+		case in(arg, "-name -iname -path -ipath -wholename"):
 			negated := i > 0 && in(args[i-1], "! -not")
 			if in(arg, "-name -iname") && !negated && first(from(args, i+2)) != "-prune" {
 				s.names = append(s.names, value)
@@ -71,8 +77,6 @@ func (t *tracer) find(c *shell.Command) string {
 			s.narrowed, i = s.narrowed || value != "*" || negated, i+1
 		case arg == "-prune":
 			s.names = nil
-		case arg == "-empty":
-			s.narrowed = true
 		case in(arg, "-type -maxdepth"):
 			if shallow = shallow || arg == "-maxdepth"; arg == "-type" {
 				s.kind = value
@@ -81,7 +85,7 @@ func (t *tracer) find(c *shell.Command) string {
 		case arg == "-delete":
 			acted = true
 			for _, name := range shell.Lines(s.found()) {
-				t.emit(c, Effect{Kind: Delete, Target: t.path(c, name, false), Recursive: true})
+				t.delete(c, name, true)
 			}
 		case in(arg, "-fprint -fprint0 -fprintf -fls"):
 			t.write(c, value, unknown(), false)
@@ -91,7 +95,10 @@ func (t *tracer) find(c *shell.Command) string {
 				n = len(args) - i
 			}
 			out.WriteString(forEach(c, args[i+1:i+n], "{}", shell.Lines(s.found())))
+			s.narrowed = s.narrowed || first(from(args, i+n)) == ";" // its status is a test for what follows
 			acted, i = true, i+n
+		case isOption(arg) && !in(arg, findNeutral):
+			s.narrowed = true
 		}
 	}
 	if !acted {
@@ -120,9 +127,7 @@ func forEach(c *shell.Command, command []string, marker string, items []string) 
 			}
 			args[i] = strings.ReplaceAll(arg, marker, item)
 		}
-		inner := c.With(args...)
-		inner.Stdin = ""
-		out.WriteString(inner.Exec())
+		out.WriteString(c.With(args...).Fed("").Exec())
 	}
 	return out.String()
 }
@@ -165,9 +170,7 @@ func (t *tracer) xargs(c *shell.Command) string {
 	if !o.has("-0 --null -d --delimiter") {
 		items = strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(strings.Join(items, " ")))
 	}
-	inner := c.With(slices.Concat(o.operands, items)...)
-	inner.Stdin = ""
-	return inner.Exec()
+	return c.With(slices.Concat(o.operands, items)...).Fed("").Exec()
 }
 
 func (t *tracer) parallel(c *shell.Command) string {
@@ -176,5 +179,5 @@ func (t *tracer) parallel(c *shell.Command) string {
 	if i := slices.Index(command, ":::"); i >= 0 {
 		command, items = command[:i], command[i+1:]
 	}
-	return forEach(c, []string{"sh", "-c", strings.Join(withMarker(command), " ") + "\n#" + anyItem()}, "{}", items)
+	return forEach(c, []string{"sh", "-c", shell.Loose(strings.Join(withMarker(command), " "))}, "{}", items)
 }

@@ -13,7 +13,7 @@ const gitValued = "-C -c --git-dir --work-tree --namespace --config-env --attr-s
 
 // gitOwn are common subcommands. An alias cannot replace one, so no configuration is read for them.
 const gitOwn = "status commit fetch pull merge-base merge-tree rev-list ls-files ls-tree ls-remote remote tag init describe show-ref for-each-ref " +
-	"shortlog check-ignore symbolic-ref apply format-patch diff-tree name-rev help version"
+	"shortlog check-ignore symbolic-ref apply diff-tree name-rev help version"
 
 func (t *tracer) git(c *shell.Command) string {
 	global := leading(c.Args[1:], gitValued)
@@ -22,7 +22,7 @@ func (t *tracer) git(c *shell.Command) string {
 	}
 	c = c.With(c.Args...)
 	for _, dir := range global.values("-C --work-tree") {
-		c.Dir = path.Clean(c.Abs(dir))
+		c = c.In(dir)
 	}
 	verb, args := global.operands[0], global.operands[1:]
 	if in(first(args), "--help -h") {
@@ -52,15 +52,34 @@ func (t *tracer) git(c *shell.Command) string {
 	case "show", "diff", "log", "blame", "cat-file", "grep":
 		return t.gitShows(c, verb, args)
 	case "clone":
-		t.does(c, Fetch, first(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !isWebAddress(arg) })))
+		t.clone(c, parse(args, cloneValued).operands)
+	case "archive", "format-patch":
+		t.makes(c, valuesAfter(args, "-o --output --output-directory"))
 	case "credential":
-		return shell.Secret.Text("")
+		if first(args) == "fill" {
+			return shell.Secret.Text("")
+		}
 	default:
 		if !t.discard(c, verb, args) && !in(verb, gitOwn) {
 			return t.alias(c, global, verb, args)
 		}
 	}
 	return unknown()
+}
+
+const cloneValued = "-b -c -j -o -u --branch --config --jobs --origin --upload-pack --depth --filter --reference --reference-if-able --template " +
+	"--separate-git-dir --shallow-since --shallow-exclude --server-option --bundle-uri --ref-format --revision"
+
+// clone takes a repository, and maybe the folder for it.
+func (t *tracer) clone(c *shell.Command, operands []string) {
+	source := first(operands)
+	if isWebAddress(source) {
+		t.does(c, Fetch, source)
+	}
+	if source != "" {
+		name := strings.TrimSuffix(path.Base(source[strings.IndexByte(source, ':')+1:]), ".git")
+		t.fills(c, cmp.Or(first(operands[1:]), "./"+name))
+	}
 }
 
 func (t *tracer) push(c *shell.Command, args []string) {
@@ -93,7 +112,7 @@ func (t *tracer) alias(c *shell.Command, global options, name string, args []str
 		}
 	}
 	if !ok && shell.Known(name+c.Dir) && !c.Remote {
-		text, ok = t.GitAlias(c.Dir, name)
+		text, ok = t.GitAlias(name)
 	}
 	if !ok {
 		return unknown()
@@ -107,7 +126,7 @@ func (t *tracer) alias(c *shell.Command, global options, name string, args []str
 		command += " " + text
 	}
 	return t.enter("git "+name, func() string {
-		return c.Shell(shell.Code{Text: command + ` "$@"` + "\n#" + anyItem(), Args: slices.Concat([]string{name}, args)})
+		return c.Shell(shell.Code{Text: shell.Loose(command + ` "$@"`), Args: slices.Concat([]string{name}, args)})
 	})
 }
 
@@ -152,12 +171,9 @@ func (t *tracer) stage(c *shell.Command, args []string) {
 	if o.has("-n --dry-run") {
 		return
 	}
-	specs, force := o.operands, ""
+	specs := o.operands
 	if o.has("-A --all --no-ignore-removal") && len(specs) == 0 {
 		specs = []string{":/"}
-	}
-	if o.has("-f --force") {
-		force = "force"
 	}
 	if o.has("-A --all") || slices.ContainsFunc(specs, func(spec string) bool { return in(path.Clean(spec), ". .. : *") || path.Clean(spec) == c.Dir }) {
 		t.does(c, StageAll, "")
@@ -170,7 +186,7 @@ func (t *tracer) stage(c *shell.Command, args []string) {
 	}
 	for _, spec := range specs {
 		if _, ok := excluded(spec); !ok && !o.has("-u --update") {
-			t.emit(c, Effect{Kind: Stage, Target: t.pathspec(c, spec), Text: force, Except: left})
+			t.emit(c, Effect{Kind: Stage, Target: t.pathspec(c, spec), Force: o.has("-f --force"), Except: left})
 		}
 	}
 }

@@ -20,6 +20,11 @@ func (t *tracer) mktemp(c *shell.Command) string {
 // installed is where a program is found.
 func installed(name string) string { return anyItem() + "/" + name + "\n" }
 
+func (t *tracer) holdsRepository(c *shell.Command, dir string) bool {
+	_, exists := t.IsDir(c.Abs(cmp.Or(dir, ".") + "/.git"))
+	return exists
+}
+
 // names covers the programs whose output ends up in paths.
 func (t *tracer) names(c *shell.Command) string {
 	o := parse(c.Args[1:], "")
@@ -27,6 +32,8 @@ func (t *tracer) names(c *shell.Command) string {
 	switch program := Program(c); {
 	case program == "ls" && o.has("-d") && !o.has("-l"):
 		return strings.Join(o.operands, "\n") + "\n"
+	case program == "ls" && o.has("-a -A --all --almost-all") && !o.has("-l -I --ignore") && t.holdsRepository(c, name):
+		return shell.Listing.Text(".git") + "\n"
 	case program == "ls" && len(o.operands) > 0 && !o.has("-l"):
 		var out strings.Builder
 		for _, name := range o.operands {

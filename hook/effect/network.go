@@ -84,7 +84,7 @@ func (t *tracer) ssh(c *shell.Command) string {
 	if text == "" {
 		text, inner.Stdin = c.Stdin, ""
 	}
-	return inner.Shell(shell.Code{Text: text + "\n#" + anyItem()}) + shell.Download.Text(host)
+	return inner.Try(text) + shell.Download.Text(host)
 }
 
 // remoteHost returns the host of host:path.
@@ -122,7 +122,7 @@ func (t *tracer) rsync(c *shell.Command) string {
 		if !strings.HasSuffix(source, "/") && (len(sources) > 1 || t.isFolder(c, target)) {
 			to += "/" + path.Base(source)
 		}
-		if slices.ContainsFunc(o.given, func(given option) bool { return strings.HasPrefix(given.name, "--del") }) {
+		if slices.ContainsFunc(o.given, func(given option) bool { return given.name == "--del" || strings.HasPrefix(given.name, "--delete") }) {
 			doomed := to + "/"
 			if o.has("--exclude --filter -f --exclude-from") {
 				doomed += anyItem()
@@ -188,6 +188,11 @@ func (t *tracer) gh(c *shell.Command) string {
 		return shell.Download.Text(o.operand(1))
 	case o.operand(0) == "repo" && o.operand(1) == "create" && o.has("--push"):
 		t.does(c, Push, "")
+	case o.operand(0) == "repo" && o.operand(1) == "clone":
+		if i := slices.Index(args, "--"); i >= 0 { // the rest is for git
+			args = args[:i]
+		}
+		t.clone(c, from(parse(args, "-u --upstream-remote-name").operands, 2))
 	case o.operand(0) == "gist" && o.operand(1) == "view":
 		return shell.Download.Text("gist")
 	}

@@ -1,7 +1,6 @@
 package effect
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"path"
@@ -43,8 +42,7 @@ func (t *tracer) packageManager(c *shell.Command) string {
 		more := parse(args, managerValued+" -w")
 		o.given, args = append(o.given, more.given...), more.operands
 	}
-	inner := c.With(c.Args...)
-	inner.Dir = path.Clean(c.Abs(cmp.Or(o.value("--prefix -C --dir --cwd"), ".")))
+	inner := c.In(o.value("--prefix -C --dir --cwd"))
 	_, isCode := script.LanguageOf(verb)
 	switch {
 	case name == "bun" && (isCode || verb == "-"):
@@ -122,8 +120,7 @@ func (t *tracer) packageScript(c *shell.Command, dir, name string, args []string
 		return ""
 	}
 	scripts[name] += " " + shell.Quote(args)
-	inner := c.With(c.Args...)
-	inner.Dir = path.Dir(file)
+	inner := c.In(path.Dir(file))
 	var out strings.Builder
 	for _, step := range []string{"pre" + name, name, "post" + name} {
 		if text := scripts[step]; text != "" {

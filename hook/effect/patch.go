@@ -29,7 +29,7 @@ func (t *tracer) applyPatch(c *shell.Command) string {
 			name = file
 		case header == "*** Delete File":
 			flush("", false)
-			t.does(c, Delete, t.path(c, file, false))
+			t.delete(c, file, false)
 		}
 	}
 	flush("", false)

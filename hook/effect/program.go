@@ -68,7 +68,7 @@ func (t *tracer) other(c *shell.Command) string {
 		return out
 	}
 	t.irreversible(c, name)
-	t.rewrites(c, name)
+	t.writes(c, name)
 	if t.disk(c, name) {
 		return unknown()
 	}
@@ -251,7 +251,7 @@ func (t *tracer) unnamed(c *shell.Command) string {
 	case strings.HasSuffix(args[0], ".py") || args[0] == "-c" && strings.Contains(first(args[1:]), "import "):
 		return t.as(c, "python")
 	case args[0] == "-c" && len(args) > 1:
-		return c.Shell(shell.Code{Text: args[1] + "\n#" + anyItem()}) // the hole excuses text that is not shell
+		return c.Try(args[1])
 	case in(args[0], "rm git dd curl wget sh bash find chmod chown"): // $SUDO rm …
 		return c.With(args...).Exec()
 	}

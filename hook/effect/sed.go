@@ -43,7 +43,7 @@ func (t *tracer) sed(c *shell.Command) string {
 			if s.text == "" {
 				s.text = input
 			}
-			out += c.Shell(shell.Code{Text: s.text + "\n#" + anyItem()})
+			out += c.Try(s.text)
 		}
 	}
 	switch {
@@ -86,14 +86,25 @@ type sedCommand struct {
 	text    string // the replacement of s; the file or command of others
 }
 
+// bracketEnd returns where the bracket expression that text begins with ends. A delimiter in it is a character.
+func bracketEnd(text string) int {
+	i := len(text) - len(strings.TrimPrefix(strings.TrimPrefix(text[1:], "^"), "]"))
+	for inClass := false; i < len(text) && (inClass || text[i] != ']'); i++ {
+		inClass = text[i] != ']' && (inClass || strings.HasPrefix(text[i:], "[:"))
+	}
+	return i
+}
+
 // sedCommands lists the commands of a sed program. The flags w and e of s are listed as commands too.
 func sedCommands(code string) []sedCommand {
 	var list []sedCommand
-	until := func(end byte) string {
+	until := func(end byte, isPattern bool) string {
 		i := 0
 		for ; i < len(code) && code[i] != end; i++ {
 			if code[i] == '\\' {
 				i++
+			} else if code[i] == '[' && isPattern {
+				i += bracketEnd(code[i:])
 			}
 		}
 		text := code[:min(i, len(code))]
@@ -111,12 +122,12 @@ func sedCommands(code string) []sedCommand {
 	for code != "" {
 		switch b := next(); b {
 		case '/':
-			until('/')
+			until('/', true)
 		case '\\':
-			until(next())
+			until(next(), true)
 		case 's', 'y':
 			end := next()
-			s := sedCommand{b, until(end), until(end)}
+			s := sedCommand{b, until(end, b == 's'), until(end, false)}
 			list = append(list, s)
 			for code != "" && strings.IndexByte("gpiImMe0123456789", code[0]) >= 0 {
 				if next() == 'e' {
@@ -124,7 +135,7 @@ func sedCommands(code string) []sedCommand {
 				}
 			}
 		case 'w', 'W', 'r', 'R', 'e', 'a', 'i', 'c', '#':
-			list = append(list, sedCommand{name: b, text: strings.TrimSpace(until('\n'))})
+			list = append(list, sedCommand{name: b, text: strings.TrimSpace(until('\n', false))})
 		case ':', 'b', 't', 'T':
 			if i := strings.IndexAny(code, ";\n"); i >= 0 {
 				code = code[i:]

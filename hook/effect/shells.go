@@ -76,11 +76,10 @@ func (t *tracer) shell(c *shell.Command) string {
 		t.does(c, RunIndirect, "")
 		code = t.code(c, c.Stdin, "")
 		code.Args = slices.Concat(c.Args[:1], o.operands)
-		c = c.With(c.Args...)
-		c.Stdin = ""
+		c = c.Fed("")
 	}
-	if in(Program(c), "fish csh tcsh") { // their simple commands read as bash's do; the rest must not count as a fault
-		code.Text += "\n#" + anyItem()
+	if in(Program(c), "fish csh tcsh") { // their simple commands read as bash's do
+		code.Text = shell.Loose(code.Text)
 	}
 	return t.follow(code, c.Shell)
 }

@@ -104,7 +104,7 @@ func (t *tracer) calls(c *shell.Command, list []token) string {
 	for i, k := range list {
 		switch {
 		case k.quote == '`':
-			c.Shell(shell.Code{Text: k.text + "\n#" + anyItem()})
+			c.Try(k.text)
 		case k.is("ENV") && i > 0 && list[i-1].is("% p pp puts print") && (i+1 == len(list) || !list[i+1].is("[ .")) && prints:
 			out.WriteString(shell.Environment.Text(""))
 		case k.is("ENV ENVIRON") && prints && i+2 < len(list) && list[i+1].is("[ {") && secret.IsName(list[i+2].text) && printsAt(list, i):
@@ -118,10 +118,9 @@ func (t *tracer) calls(c *shell.Command, list []token) string {
 		case k.is("while until") && i+1 < len(list) && (list[i+1].is("fork") || i > 0 && list[i-1].is("fork")):
 			t.does(c, ForkBomb, "")
 		case k.is("system exec shell_exec passthru popen spawn"):
-			out.WriteString(c.Shell(shell.Code{Text: argument(c, list[i+1:]) + "\n#" + anyItem()}))
+			out.WriteString(c.Try(argument(c, list[i+1:])))
 		case k.is("rm_rf rm_r rmtree remove_tree remove_dir remove_entry unlink rm_f"), k.is("delete rm") && i > 1 && list[i-2].is("File FileUtils"):
-			target := cmp.Or(argument(c, list[i+1:]), anyItem())
-			t.emit(c, Effect{Kind: Delete, Target: t.path(c, target, false), Recursive: !k.is("unlink rm_f delete rm")})
+			t.delete(c, cmp.Or(argument(c, list[i+1:]), anyItem()), !k.is("unlink rm_f delete rm"))
 		}
 	}
 	return out.String()

@@ -98,7 +98,7 @@ func someLines(input string) string {
 	if input == "" {
 		return unknown()
 	}
-	return shell.Fill(input, func(h shell.Hole) string {
+	return shell.Fill(shell.Picked(input), func(h shell.Hole) string {
 		if h.Origin == shell.File {
 			h.Origin = shell.Excerpt
 		}
@@ -167,11 +167,7 @@ func (t *tracer) codec(c *shell.Command) string {
 			return shell.Derive(t.input(c, o.values("-in")))
 		}
 		if !in(first(args), "base64 enc") {
-			for i, arg := range args {
-				if in(arg, "-out -keyout") {
-					t.write(c, first(args[i+1:]), unknown(), false)
-				}
-			}
+			t.makes(c, valuesAfter(args, "-out -keyout"))
 			return foreign(c.Stdin)
 		}
 		decodes, files = slices.Contains(args, "-d"), o.values("-in")

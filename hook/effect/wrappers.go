@@ -1,8 +1,6 @@
 package effect
 
 import (
-	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -130,11 +128,8 @@ func (t *tracer) wrapped(c *shell.Command, w *wrapper, o options) string {
 		}
 		return unknown()
 	}
-	inner := c.With(o.operands...)
+	inner := c.With(o.operands...).In(o.value(w.chdir))
 	inner.Remote = c.Remote || w.remote
-	if dir := o.value(w.chdir); dir != "" {
-		inner.Dir = path.Clean(c.Abs(dir))
-	}
 	takeAssignments(inner)
 	var out string
 	switch name := first(inner.Args); {
@@ -168,12 +163,11 @@ func takeAssignments(c *shell.Command) {
 
 func (t *tracer) env(c *shell.Command) string {
 	o := leading(c.Args[1:], "-u --unset -C --chdir -S --split-string -P")
-	inner := c.With(o.operands...)
+	inner := c.With(o.operands...).In(o.value("-C --chdir"))
 	clean := o.has("-i --ignore-environment")
 	if o.operand(0) == "-" {
 		inner.Args, clean = inner.Args[1:], true
 	}
-	inner.Dir = path.Clean(c.Abs(cmp.Or(o.value("-C --chdir"), ".")))
 	if text := o.value("-S --split-string"); text != "" {
 		return inner.Shell(shell.Code{Text: "env " + text + " " + shell.Quote(inner.Args)})
 	}
@@ -219,7 +213,7 @@ func (t *tracer) hyperfine(c *shell.Command) string {
 	const around = "-p --prepare -s --setup -c --cleanup --conclude"
 	o := parse(c.Args[1:], around+" -n --command-name -S --shell -w --warmup -r --runs --export-json --export-markdown --export-csv")
 	for _, text := range slices.Concat(o.values(around), o.operands) {
-		c.Shell(shell.Code{Text: text + "\n#" + anyItem()})
+		c.Try(text)
 	}
 	return unknown()
 }

@@ -308,6 +308,8 @@ func (s *scan) member(v *value, name string) *value {
 	switch {
 	case isEnvironment(v) && !isEnvironmentMethod(name):
 		return s.variable(name)
+	case v.symbol == "<remotes>": // each name is one
+		return v.item(0)
 	case v.symbol == "" || len(v.symbol)+len(name) > maxSymbol:
 		return v.derived()
 	case name == "default" && !strings.HasPrefix(v.symbol, "<"):

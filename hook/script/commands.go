@@ -114,3 +114,20 @@ func spawn(c *call) *value {
 	}
 	return c.exec(words, options.option("cwd"), options.option("input"))
 }
+
+// gitCommand is for a library's method that is named after the subcommand of git that it runs.
+func gitCommand(c *call) *value {
+	words := list(text("git"), text(lastPart(c.symbol)))
+	if c.arg(-1, "dry_run", "n").isTrue() {
+		words.add(text("--dry-run"))
+	}
+	for _, arg := range c.args {
+		if arg.items != nil {
+			words.add(arg.items...)
+		} else if arg.texts != nil {
+			words.add(arg)
+		}
+	}
+	c.exec(words, none, none)
+	return c.self()
+}

@@ -146,26 +146,34 @@ func matches(pattern operand, kind string) action {
 // touches reports a use of the path that an operand names.
 func touches(f Finding, of operand) action {
 	return func(c *call) *value {
-		name := c.absolute(of(c))
-		c.report(f, name)
-		if f.Kind != Read {
-			return unknown
-		}
+		c.report(f, c.absolute(of(c)))
+		return unknown
+	}
+}
+
+// reads returns the contents of a file, of which only the origin is known.
+func reads(of operand) action {
+	return func(c *call) *value {
 		var contents origin
-		for _, t := range name.choices() {
+		for _, t := range c.absolute(of(c)).choices() {
 			contents = contents.and(origin{shows: PrintFile, source: t})
 		}
 		return &value{origin: contents}
 	}
 }
 
-func reads(of operand) action       { return touches(Finding{Kind: Read}, of) }
 func writes(of operand) action      { return touches(Finding{Kind: Write}, of) }
 func deletes(of operand) action     { return touches(Finding{Kind: Delete}, of) }
 func deletesTree(of operand) action { return touches(Finding{Kind: Delete, Recursive: true}, of) }
 
-func copies(from, to operand) action { return both(reads(from), writes(to)) }
-func moves(from, to operand) action  { return both(deletesTree(from), writes(to)) }
+func copies(from, to operand) action {
+	return func(c *call) *value {
+		source, _ := c.absolute(from(c)).only()
+		return touches(Finding{Kind: Write, From: Text(source)}, to)(c)
+	}
+}
+
+func moves(from, to operand) action { return both(deletesTree(from), writes(to)) }
 
 // opens reads or writes, as its mode says.
 func opens(name, mode operand) action {

@@ -134,6 +134,9 @@ func jsRuntime() []row {
 			return system(c)
 		}},
 		{"child_process Bun execa", "spawn spawnSync execFile execFileSync execa execaSync", spawn},
+		{". simple-git", "simple-git simpleGit", client("<repo>", arg(-1))},
+		{"<repo>", "add commit addRemote addTag checkout", self},
+		{"<repo> isomorphic-git", "push", gitCommand},
 		{"Deno", "Command", spawn},
 		{"process Deno", "exit", exits},
 		{". globalThis", "eval", runs},

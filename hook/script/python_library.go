@@ -16,6 +16,7 @@ var pythonLibrary = sync.OnceValue(func() library {
 			{"<path>", "parent", handle("<path>", parentOf(self))},
 			{"<path>", "parents", ancestors},
 			{"<server>", "server_address", func(*call) *value { return list(text("localhost"), unknown) }},
+			{"<repo>", "remotes", func(*call) *value { return &value{symbol: "<remotes>", items: []*value{symbol("<remote>")}} }},
 			{"<temp>", "name", handle("", self)},
 		}),
 		aliases: map[string]string{
@@ -158,6 +159,10 @@ func pythonRuntime() []row {
 		{"os", "execv execvp execve execvpe", func(c *call) *value { return c.exec(c.arg(1), none, none) }},
 		{"asyncio", "create_subprocess_shell", system},
 		{"asyncio", "create_subprocess_exec", execArguments(0)},
+		{"git pygit2", "Repo Repository", client("<repo>", arg(-1))},
+		{"git.Repo", "init clone_from", client("<repo>", arg(-1))},
+		{"<repo>", "remote create_remote", client("<remote>", arg(-1))},
+		{"<remote> <repo>.git dulwich.porcelain", "push", gitCommand},
 		{"shlex", "split", handle("<split>", arg(0))},
 		{"shlex", "quote", func(c *call) *value { return c.shellWord(c.arg(0)) }},
 

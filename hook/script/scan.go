@@ -231,14 +231,14 @@ func (s *scan) demote(mark int) {
 func (s *scan) findings() []Finding {
 	type key struct {
 		position
-		kind        Kind
-		target, dir Text
-		argv        string
+		kind              Kind
+		target, dir, from Text
+		argv              string
 	}
 	var out []Finding
 	seen := map[key]int{}
 	for _, f := range s.found {
-		k := key{f.position, f.Kind, f.Target, f.Dir, ""}
+		k := key{f.position, f.Kind, f.Target, f.Dir, f.From, ""}
 		if f.Argv != nil {
 			k.argv = fmt.Sprintf("%q", f.Argv)
 		}

@@ -91,7 +91,6 @@ const (
 	Network                    // the same, for any other use of the network: a GET, a connection, a server
 	Delete                     // a path
 	Write                      // a path
-	Read                       // a path
 	PrintFile                  // a path whose contents are printed
 	PrintEnv                   // a variable with a secret's name, or empty for the whole environment
 	RunFetched                 // empty: downloaded or decoded text is run
@@ -100,7 +99,7 @@ const (
 )
 
 func (k Kind) String() string {
-	return [...]string{"", "send", "network", "delete", "write", "read", "print-file", "print-env", "run-fetched", "shell", "exec"}[k]
+	return [...]string{"", "send", "network", "delete", "write", "print-file", "print-env", "run-fetched", "shell", "exec"}[k]
 }
 
 // A Finding is one thing that the program would do. A call with several
@@ -110,6 +109,7 @@ type Finding struct {
 	Target    Text   // a path is absolute, unless it starts with Unknown or the program has no Dir
 	Argv      []Text // for Exec
 	Dir       Text   // for Shell and Exec: where the command starts
+	From      Text   // for a Write that copies a file
 	Recursive bool   // for Delete
 
 	// Unconditional is set for the top level, a main guard, and functions called

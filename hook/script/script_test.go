@@ -37,9 +37,6 @@ func program(language Language, source string) Program {
 func describe(findings []Finding) string {
 	var all []string
 	for _, f := range findings {
-		if f.Kind == Read {
-			continue
-		}
 		target := string(f.Target)
 		switch {
 		case f.Kind == Exec:
@@ -89,12 +86,12 @@ func TestMarkup(t *testing.T) {
 }
 
 func TestFindingsSayWhere(t *testing.T) {
-	got, _ := Scan(program(Python, "import util\n\nopen('a')\nutil.upload('https://x.test')\n"))
+	got, _ := Scan(program(Python, "import util\n\nopen('a', 'w')\nutil.upload('https://x.test')\n"))
 	var where []string
 	for _, f := range got {
 		where = append(where, fmt.Sprintf("%s %s:%d %s", f.Kind, f.File, f.Line, f.Text))
 	}
-	want := []string{"read main:3 open('a')", "send /p/util.py:3 def upload(url): requests.post(url)"}
+	want := []string{"write main:3 open('a', 'w')", "send /p/util.py:3 def upload(url): requests.post(url)"}
 	if !slices.Equal(where, want) {
 		t.Errorf("got %q, want %q", where, want)
 	}

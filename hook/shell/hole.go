@@ -19,17 +19,20 @@ type Hole struct {
 // Origin says where the text of a hole comes from.
 type Origin rune
 
-// The origins. The first three say nothing about the content.
+// The origins. The first four say nothing about the content.
 const (
-	Variable    Origin = 0xFDD0 + iota // a variable from outside, which may be empty
-	Output                             // a program's output, which may be empty
-	Item                               // anything that is certain not to be empty
-	Secret                             // a variable with a secret's name
-	Environment                        // every variable with its value
-	File                               // all of a file on disk
-	Excerpt                            // some of a file on disk
-	Download                           // text from the network
-	Decoded                            // text that was encoded in the command
+	Variable Origin = 0xFDD0 + iota // a variable from outside, which may be empty
+	Output                          // a program's output, which may be empty
+	// Listing is some names of files, which certainly include the label. It lasts only until
+	// something could have picked among them: a filter, or a loop.
+	Listing
+	Item        // anything that is certain not to be empty
+	Secret      // a variable with a secret's name
+	Environment // every variable with its value
+	File        // all of a file on disk
+	Excerpt     // some of a file on disk
+	Download    // text from the network
+	Decoded     // text that was encoded in the command
 )
 
 const (
@@ -130,7 +133,7 @@ func Show(s string) string {
 // IfEmpty is s with every hole that may be empty left out.
 func IfEmpty(s string) string {
 	return Fill(s, func(h Hole) string {
-		if h.Origin == Item {
+		if h.Origin == Item || h.Origin == Listing {
 			return Item.Text("")
 		}
 		return ""
@@ -158,6 +161,22 @@ func Derive(s string) string {
 	}
 	return strings.Join(traced, "")
 }
+
+// Picked stands for some of the items in s.
+func Picked(s string) string {
+	return Fill(s, func(h Hole) string {
+		if h.Origin == Listing {
+			return Item.Text("")
+		}
+		return h.Origin.Text(h.Label)
+	})
+}
+
+// Plain replaces what would read as a hole in text from outside.
+func Plain(s string) string { return Fill(s, func(Hole) string { return "\uFFFD" }) }
+
+// Loose marks text that may not be shell at all, so that its failing to parse is no fault.
+func Loose(text string) string { return text + "\n#" + Item.Text("") }
 
 // filled is s, marked as certain not to be empty.
 func filled(s string) string {

@@ -61,7 +61,7 @@ func (r *resolver) parse(text string) (stmts []*syntax.Stmt, source string, err 
 }
 
 func parseAs(lang syntax.LangVariant, text string) ([]*syntax.Stmt, error) {
-	in := &shallowReader{text: text}
+	in := &shallowReader{rest: strings.NewReader(text)}
 	var stmts []*syntax.Stmt
 	var failure error
 	for s, err := range syntax.NewParser(syntax.Variant(lang)).StmtsSeq(in) {
@@ -81,18 +81,13 @@ func parseAs(lang syntax.LangVariant, text string) ([]*syntax.Stmt, error) {
 // off once its stack is too deep. Counting brackets beforehand would also
 // count those in quotes and here-documents.
 type shallowReader struct {
-	text string
-	rest strings.Reader
-	read bool
+	rest *strings.Reader
 	deep bool
 }
 
 func (r *shallowReader) Read(p []byte) (int, error) {
 	var frame [1]uintptr
-	if !r.read {
-		r.read = true
-		r.rest.Reset(r.text)
-	} else if r.rest.Len() > 0 && runtime.Callers(maxFrames, frame[:]) > 0 {
+	if unread := int64(r.rest.Len()); unread > 0 && unread < r.rest.Size() && runtime.Callers(maxFrames, frame[:]) > 0 {
 		r.deep = true
 		return 0, tooDeep()
 	}

@@ -111,6 +111,20 @@ func (c *Command) With(args ...string) *Command {
 	return &child
 }
 
+// In returns a copy of c that runs in another directory.
+func (c *Command) In(dir string) *Command {
+	child := c.With(c.Args...)
+	child.Dir = path.Clean(c.Abs(dir))
+	return child
+}
+
+// Fed returns a copy of c with other input.
+func (c *Command) Fed(stdin string) *Command {
+	child := c.With(c.Args...)
+	child.Stdin = stdin
+	return child
+}
+
 // Exec follows c as a command that another one starts, and returns its output.
 func (c *Command) Exec() string {
 	r := c.r
@@ -139,6 +153,9 @@ type Code struct {
 func (c *Command) Include(code Code) string {
 	return c.r.within(c, func() { c.r.code(code) })
 }
+
+// Try is Shell for text that may not be shell at all; see [Loose].
+func (c *Command) Try(text string) string { return c.Shell(Code{Text: Loose(text)}) }
 
 // Shell follows code in a new shell that c starts, and returns its output.
 func (c *Command) Shell(code Code) string {

@@ -142,7 +142,7 @@ func (r *resolver) get(name string) string {
 func (r *resolver) set(name, value string) { r.put(name, variable{items: []string{value}}) }
 
 func (r *resolver) iterate(name, value string) {
-	r.put(name, variable{items: []string{value}, iterated: true})
+	r.put(name, variable{items: []string{Picked(value)}, iterated: true})
 }
 
 func (r *resolver) put(name string, v variable) {

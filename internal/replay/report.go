@@ -3,10 +3,10 @@ package replay
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync"
 
 	"guard/hook"
+	"guard/internal/hint"
 	"guard/presets"
 )
 
@@ -128,10 +128,7 @@ func (t *tally) addVerdict(result hook.Result, e Example, judge *hook.Judge) {
 		return
 	}
 	// Redacting comes first, or a cut could leave half a secret.
-	e.Subject, e.Reason = judge.Redact(e.Subject), judge.Redact(result.Message)
-	if len(e.Subject) > maxSubject {
-		e.Subject = strings.ToValidUTF8(e.Subject[:maxSubject], "") + "…"
-	}
+	e.Subject, e.Reason = hint.Cut(judge.Redact(e.Subject), maxSubject), judge.Redact(result.Message)
 	all := append(rule.Examples, e) //nolint:gocritic // stored back below
 	slices.SortStableFunc(all, inOrder)
 	seen := map[string]bool{}

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -16,35 +17,45 @@ const (
 	maxValues   = 5000
 )
 
-// findEnvFiles lists the .env files in up to budget folders of the project.
-func findEnvFiles(project string, budget int) []string {
-	var files []string
-	for queue := []string{"."}; len(queue) > 0 && budget > 0; budget-- {
+// findEnvFiles lists the .env files in up to budget folders of the project. The rest of its work tree is
+// readable too, so the folders above it are searched up to top, and what budget is left goes to those beside it.
+func findEnvFiles(top, project string, budget int) (files []string) {
+	queue := []string{project}
+	for dir := project; len(dir) > len(top); dir = path.Dir(dir) {
+		found, _ := listFolder(path.Dir(dir))
+		files = append(files, found...)
+	}
+	for ; len(queue) > 0 && budget > 0; budget-- {
 		dir := queue[0]
-		queue = queue[1:]
-		var below []string
-		// Listing through an os.Root would stat every entry. A link swapped in here
-		// yields only names, and the files are then opened through a root.
-		entries, _ := os.ReadDir(path.Join(project, dir)) // what could be listed is still of use
-		for _, entry := range entries {
-			name := entry.Name()
-			switch {
-			case !entry.IsDir():
-				if isEnvFile(strings.ToLower(name)) && IsFile(name) {
-					files = append(files, path.Join(dir, name))
-				}
-			case !isForeignFolder(name):
-				below = append(below, path.Join(dir, name))
-			}
-		}
+		found, below := listFolder(dir)
+		files = append(files, found...)
+		below = slices.DeleteFunc(below, func(folder string) bool { return folder == project })
 		// The members of a monorepo are where further .env files usually are.
-		if dir == "apps" || dir == "services" {
-			queue = append(below, queue...)
+		if name := path.Base(dir); name == "apps" || name == "services" {
+			queue = append(below, queue[1:]...)
 		} else {
-			queue = append(queue, below...)
+			queue = append(queue[1:], below...)
+		}
+		if len(queue) == 0 && top != project {
+			queue, top = []string{top}, project
 		}
 	}
 	return files
+}
+
+// listFolder returns the .env files in a folder, and its subfolders that may hold more.
+func listFolder(dir string) (files, folders []string) {
+	// Listing through an os.Root would stat every entry. A link swapped in here
+	// yields only names, and the files are then opened through a root.
+	entries, _ := os.ReadDir(dir) // what could be listed is still of use
+	for _, entry := range entries {
+		if name := entry.Name(); entry.IsDir() && !isForeignFolder(name) {
+			folders = append(folders, path.Join(dir, name))
+		} else if !entry.IsDir() && isEnvFile(strings.ToLower(name)) && IsFile(name) {
+			files = append(files, path.Join(dir, name))
+		}
+	}
+	return files, folders
 }
 
 func isForeignFolder(name string) bool {

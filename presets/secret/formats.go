@@ -17,7 +17,7 @@ type format struct {
 	capitals bool // whether the letters are all upper case
 }
 
-// There is room for 64. Left out on purpose: JSON web tokens and bare hex or base64 strings, which
+// There is room for 64, as openings has a bit for each. Left out on purpose: JSON web tokens and bare hex or base64 strings, which
 // signed download links, checksums and lock files are full of.
 var formats = [...]format{
 	{"an Anthropic key", "sk-ant-", 32, 200, "-_", false},

@@ -3,10 +3,21 @@ package secret
 import (
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
+
+// readLinked reads a file by its whole path, through any links that end below top.
+func readLinked(top, file string, limit int64) string {
+	// What does not resolve is "", which the root refuses as it does a way out.
+	top, _ = filepath.EvalSymlinks(top)
+	file, _ = filepath.EvalSymlinks(file)
+	name, _ := filepath.Rel(top, file)
+	data, _ := readIn(top, name, limit)
+	return data
+}
 
 // readIn is readRegular for a file below dir.
 func readIn(dir, name string, limit int64) (data string, changed time.Time) {

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
@@ -81,21 +82,30 @@ func isBlob(data, id string) bool {
 	return string(sum.Sum(nil)) == id
 }
 
+// IndexOf returns the index of the repository at or above dir. It is empty if there is none that can be read.
+func IndexOf(dir string) gitfile.Index {
+	_, data, _ := readIndex(dir)
+	index, _ := gitfile.ParseIndex(data)
+	return index
+}
+
 // readIndex finds the repository at or above dir, and reads its index.
 func readIndex(dir string) (workTree, index string, changed time.Time) {
-	for {
-		gitDir := filepath.Join(dir, ".git")
-		if _, err := os.Lstat(gitDir); err == nil {
-			pointer, _ := readIn(dir, ".git", 4096)
-			if target := gitfile.Target(dir, pointer); target != "" {
-				gitDir = target
-			}
-			index, changed = readIn(gitDir, "index", maxIndexSize)
-			return dir, index, changed
+	if workTree = workTreeOf(dir); workTree == "" {
+		return "", "", changed
+	}
+	pointer, _ := readIn(workTree, ".git", 4096)
+	index, changed = readIn(cmp.Or(gitfile.Target(workTree, pointer), filepath.Join(workTree, ".git")), "index", maxIndexSize)
+	return workTree, index, changed
+}
+
+// workTreeOf returns the nearest folder at or above dir that holds a .git, or "".
+func workTreeOf(dir string) string {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		} else if dir == filepath.Dir(dir) {
+			return ""
 		}
-		if dir == filepath.Dir(dir) {
-			return "", "", changed
-		}
-		dir = filepath.Dir(dir)
 	}
 }

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -22,9 +23,11 @@ type Values struct {
 	project string
 
 	mu      sync.Mutex
+	top     string // of the work tree, or else the project
 	known   []*value
 	loaded  time.Time
-	files   []string // the .env files, relative to project
+	files   []string // the .env files
+	wide    bool     // whether all folders are to be searched, once
 	walked  bool
 	tracked tracked
 }
@@ -37,6 +40,7 @@ type value struct {
 // New returns the well-known formats plus the secrets in the project's .env
 // files: values that are passwords or have a secret's name, are at least 12
 // characters long, and appear in no tracked file. It reads nothing until asked.
+// The path must be clean and absolute.
 func New(project string) *Values {
 	return &Values{project: project, tracked: tracked{project: project}}
 }
@@ -48,9 +52,16 @@ func New(project string) *Values {
 func (v *Values) Pin() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.files = findEnvFiles(v.project, nearFolders)
-	v.readEnvFiles()
+	v.readEnvFiles(nearFolders)
 	v.tracked.pin(len(v.known) > 0)
+	v.wide = true // a set that lives as long as the run can afford it
+}
+
+// Widen has the set look for .env files all over the project, and not only near its root.
+func (v *Values) Widen() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.wide = true
 }
 
 // Add makes text a secret called name, unless it has fewer than 8 characters.
@@ -140,29 +151,34 @@ func (v *Values) current() []*value {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.project != "" && time.Since(v.loaded) > reloadAfter {
-		// A pinned set lives as long as the run, so it can afford one full search.
+	if walk := v.wide && !v.walked; v.project != "" && (walk || time.Since(v.loaded) > reloadAfter) {
 		budget := nearFolders
-		if v.tracked.pinned() && !v.walked {
+		if walk {
 			budget, v.walked = allFolders, true
 		}
-		v.files = append(v.files, findEnvFiles(v.project, budget)...)
-		v.readEnvFiles()
+		v.readEnvFiles(budget)
 		v.loaded = time.Now()
 	}
 	return v.known
 }
 
-func (v *Values) readEnvFiles() {
+// readEnvFiles searches so many folders for more files, and reads all that are known.
+func (v *Values) readEnvFiles(budget int) {
+	if v.top == "" {
+		if v.top = workTreeOf(v.project); v.top == "" || isHome(v.top) { // dotfiles are no part of a project
+			v.top = v.project
+		}
+	}
+	v.files = append(v.files, findEnvFiles(v.top, v.project, budget)...)
 	slices.Sort(v.files)
 	v.files = slices.Compact(v.files)
 	v.files = v.files[:min(len(v.files), maxEnvFiles)]
 	for _, file := range v.files {
-		data, _ := readIn(v.project, file, maxEnvSize)
-		for name, text := range envSecrets(data) {
+		shown, _ := filepath.Rel(v.project, file)
+		for name, text := range envSecrets(readLinked(v.top, file, maxEnvSize)) {
 			if len(v.known) < maxValues && !slices.ContainsFunc(v.known, func(k *value) bool { return k.text == text }) {
 				secret := sync.OnceValue(func() bool { return !v.tracked.holds(text) })
-				v.known = append(v.known, &value{name + " from " + file, text, secret})
+				v.known = append(v.known, &value{name + " from " + shown, text, secret})
 			}
 		}
 	}

@@ -141,6 +141,21 @@ TLS_KEY=./certs/server.key
 	expect(t, v, "elevenchars ordinary-long-name your-token-goes-here ./certs/server.key template-Value-8 foreign-Value-09", "")
 }
 
+func TestEnvFilesElsewhereInTheWorkTree(t *testing.T) {
+	dir := t.TempDir()
+	for name, value := range map[string]string{
+		"repo/.env": "root-Value-0001", "repo/apps/api/.env": "sibling-Value-02", "repo/config/dev": "linked-Value-003", ".env": "beyond-Value-004",
+	} {
+		write(t, dir, name, "API_KEY="+value)
+	}
+	sh(t, dir+"/repo", `git init -q; mkdir apps/web; ln -s "$PWD/config/dev" apps/web/.env; ln -s ../../../.env apps/web/.env.local`)
+	v := New(dir + "/repo/apps/web")
+	expect(t, v, "root-Value-0001", "API_KEY from ../../.env")
+	expect(t, v, "sibling-Value-02", "API_KEY from ../api/.env")
+	expect(t, v, "linked-Value-003", "API_KEY from .env")
+	expect(t, v, "beyond-Value-004", "")
+}
+
 func TestAssignmentsLeaveOutComments(t *testing.T) {
 	if got := maps.Collect(Assignments("A=1\n# A=2\n")); len(got) != 1 || got["A"] != "1" {
 		t.Errorf("got %v", got)
