@@ -2,7 +2,6 @@ package presets
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -89,11 +88,15 @@ func (p *Policy) inSharedTemp(path string) bool {
 	return false
 }
 
-func (p *Policy) granted(path string) Access {
+func (p *Policy) granted(path string) Access { return p.grantedWithout(path, "") }
+
+// grantedWithout passes over the rules from one source.
+func (p *Policy) grantedWithout(path, source string) Access {
 	above := make([]*PathRule, 0, 8)
+	path = p.fold(path)
 	for i := range p.Paths {
-		if p.Within(path, p.Paths[i].Path) {
-			above = append(above, &p.Paths[i])
+		if rule := &p.Paths[i]; Within(path, p.fold(rule.Path)) && (source == "" || rule.From != source) {
+			above = append(above, rule)
 		}
 	}
 	best := None
@@ -168,8 +171,8 @@ func comparePaths(a, b string) int {
 // earlier limits at or above the path. It reports false, and adds nothing, if the path is missing
 // or is reached through a symlink that the sandbox could have planted.
 func (p *Policy) Grant(path string, access Access, from string) bool {
-	f := newLinker().follow(path)
-	if _, planted := p.planted(f); planted || !f.exists {
+	f := follow(path)
+	if !f.exists || p.planted(f) {
 		return false
 	}
 	p.grant(f, access, from)
@@ -178,9 +181,8 @@ func (p *Policy) Grant(path string, access Access, from string) bool {
 
 // Locate resolves the symlinks in an absolute path. It reports whether Grant would take the path.
 func (p *Policy) Locate(path string) (resolved string, ok bool) {
-	f := newLinker().follow(path)
-	_, planted := p.planted(f)
-	return f.path, f.exists && !planted
+	f := follow(path)
+	return f.path, f.exists && !p.planted(f)
 }
 
 // GrantOwn grants a folder below one of guard's own, and has it created.
@@ -191,11 +193,15 @@ func (p *Policy) GrantOwn(path string, access Access, from string) {
 
 // Limit caps access to an absolute path, which need not exist, and to all below it.
 func (p *Policy) Limit(path string, most Access, from string) {
-	p.limit(newLinker().follow(path), most, from)
+	p.limit(follow(path), most, from)
 }
 
 func (p *Policy) grant(f followed, access Access, from string) {
 	p.Paths = append(p.Paths, PathRule{Path: f.path, Access: access, From: from})
+	p.addLinks(f)
+}
+
+func (p *Policy) addLinks(f followed) {
 	for _, link := range f.links {
 		if !slices.Contains(p.Links, link) {
 			p.Links = append(p.Links, link)
@@ -205,14 +211,4 @@ func (p *Policy) grant(f followed, access Access, from string) {
 
 func (p *Policy) limit(f followed, most Access, from string) {
 	p.Paths = append(p.Paths, PathRule{Path: f.path, Access: most, Limit: true, From: from})
-}
-
-// planted returns a link on the way to f that an earlier run could have made.
-func (p *Policy) planted(f followed) (Link, bool) {
-	for _, link := range f.links {
-		if p.Writable(filepath.Dir(link.Path)) {
-			return link, true
-		}
-	}
-	return Link{}, false
 }

@@ -32,37 +32,25 @@ type AgentPolicy struct {
 	Connectors bool
 }
 
-// Failure says whether a call runs when the hook fails.
-type Failure struct{ pass bool }
+// Failure is true if a call runs when the hook fails.
+type Failure bool
 
 func (f *Failure) parse(text string) error {
 	i, err := choose("value", text, "block", "pass")
-	f.pass = i == 1
+	*f = i == 1
 	return err
 }
 
 func (k *AgentKeys) widens() string {
-	return firstSet(keyUse{"on-failure", k.OnFailure != nil && k.OnFailure.pass},
-		keyUse{"bypass-permissions", k.BypassPermissions != nil && *k.BypassPermissions},
-		keyUse{"ide", k.IDE != nil && *k.IDE}, keyUse{"paste-images", k.PasteImages != nil && *k.PasteImages},
-		keyUse{"connectors", k.Connectors != nil && *k.Connectors})
+	return firstSet(keyUse{"on-failure", is(k.OnFailure, true)}, keyUse{"bypass-permissions", is(k.BypassPermissions, true)},
+		keyUse{"ide", is(k.IDE, true)}, keyUse{"paste-images", is(k.PasteImages, true)}, keyUse{"connectors", is(k.Connectors, true)})
 }
 
 func (k *AgentKeys) apply(r *resolver, _ string) error {
-	if k.OnFailure != nil {
-		r.PassOnFailure = k.OnFailure.pass
-	}
-	if k.BypassPermissions != nil {
-		r.BypassPermissions = *k.BypassPermissions
-	}
-	if k.IDE != nil {
-		r.IDE = *k.IDE
-	}
-	if k.PasteImages != nil {
-		r.PasteImages = *k.PasteImages
-	}
-	if k.Connectors != nil {
-		r.Connectors = *k.Connectors
-	}
+	set(&r.PassOnFailure, (*bool)(k.OnFailure))
+	set(&r.BypassPermissions, k.BypassPermissions)
+	set(&r.IDE, k.IDE)
+	set(&r.PasteImages, k.PasteImages)
+	set(&r.Connectors, k.Connectors)
 	return nil
 }

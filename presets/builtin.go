@@ -4,13 +4,14 @@ package presets
 
 import (
 	"embed"
+	"fmt"
 	"strings"
 
 	"guard/internal/flat"
 )
 
 // Each YAML file holds one preset of the same name. builtin/decoded holds each again, as `go generate`
-// decoded it, since parsing four of them would take longer than the rest of a hook call.
+// decoded it, since parsing four of them would take longer than the rest of a hook call. A test keeps the two alike.
 //
 //go:embed builtin
 var builtinFiles embed.FS
@@ -27,33 +28,25 @@ func BuiltinNames() []string {
 	return names
 }
 
+// IsBuiltin reports whether there is a built-in preset of this name.
+func IsBuiltin(name string) bool {
+	_, err := builtinFiles.Open("builtin/" + name + ".yaml") // it holds nothing open
+	return err == nil
+}
+
 // BuiltinSource returns a built-in preset's YAML, or nil.
 func BuiltinSource(name string) []byte {
 	data, _ := builtinFiles.ReadFile("builtin/" + name + ".yaml")
 	return data
 }
 
-// Decoded is a built-in preset with the YAML that it came from, which has the last word.
-type Decoded struct {
-	Source string
-	Preset Preset
-}
-
-// DecodeBuiltin parses a built-in preset's YAML.
-func DecodeBuiltin(name string) (Decoded, error) {
-	source := BuiltinSource(name)
-	file, err := Parse("built-in "+name, source)
-	return Decoded{string(source), file.Presets[name]}, err
-}
-
-func builtin(name string) (preset Preset, exists bool, err error) {
-	source := BuiltinSource(name)
-	if source == nil {
-		return Preset{}, false, nil
+func builtin(name string) (preset Preset, err error) {
+	data, err := builtinFiles.ReadFile("builtin/decoded/" + name)
+	if err == nil {
+		err = flat.Unmarshal(data, &preset)
 	}
-	var d Decoded
-	if data, _ := builtinFiles.ReadFile("builtin/decoded/" + name); flat.Unmarshal(data, &d) != nil || d.Source != string(source) {
-		d, err = DecodeBuiltin(name)
+	if err != nil {
+		return preset, fmt.Errorf("this guard was built without `make generate`: the preset %s: %w", name, err)
 	}
-	return d.Preset, true, err
+	return preset, nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -140,9 +139,12 @@ func (d *decoder) shape(n *yaml.Node, v reflect.Value, key string) error {
 	case v.Kind() == reflect.Map && n.Kind == yaml.MappingNode:
 		return d.mapping(n, v)
 	case v.Kind() == reflect.Struct && n.Kind == yaml.MappingNode:
-		if fields := fieldsOf(v); len(fields) > 0 {
-			return d.fields(n, fields)
+		if !isScalar || len(keysOf(v.Type())) > 0 {
+			return d.fields(n, v)
 		}
+	case v.Kind() == reflect.String && n.Kind == yaml.ScalarNode:
+		v.SetString(n.Value)
+		return nil
 	case v.Kind() != reflect.Struct && n.Kind == yaml.ScalarNode && n.Decode(v.Addr().Interface()) == nil:
 		return nil
 	}
@@ -193,15 +195,15 @@ func (d *decoder) mapping(n *yaml.Node, v reflect.Value) error {
 	})
 }
 
-func (d *decoder) fields(n *yaml.Node, fields map[string]reflect.Value) error {
+func (d *decoder) fields(n *yaml.Node, v reflect.Value) error {
 	return d.pairs(n, map[string]bool{}, func(key, value *yaml.Node) error {
-		if field, ok := fields[key.Value]; ok {
+		if field := fieldOf(v, key.Value); field.IsValid() {
 			return d.value(value, field, key.Value)
 		}
 		if strings.HasPrefix(key.Value, "x-") { // a place to keep anchors
 			return nil
 		}
-		return d.at(key).Errorf("%w", unknown("key", key.Value, slices.Sorted(maps.Keys(fields))))
+		return d.at(key).Errorf("%w", unknown("key", key.Value, keysOf(v.Type())))
 	})
 }
 
@@ -239,18 +241,28 @@ func (d *decoder) pairs(n *yaml.Node, done map[string]bool, visit func(key, valu
 	return nil
 }
 
-func fieldsOf(v reflect.Value) map[string]reflect.Value {
-	fields := map[string]reflect.Value{}
+// fieldOf returns the field of a struct that a key stands for, or the zero Value.
+func fieldOf(v reflect.Value, key string) reflect.Value {
 	for i := range v.NumField() {
-		switch tag := v.Type().Field(i).Tag.Get("yaml"); tag {
-		case "", "-":
-		case ",inline":
-			maps.Copy(fields, fieldsOf(v.Field(i)))
-		default:
-			fields[tag] = v.Field(i)
+		if field := v.Type().Field(i); field.Anonymous {
+			if found := fieldOf(v.Field(i), key); found.IsValid() {
+				return found
+			}
+		} else if key != "" && field.Tag.Get("yaml") == key {
+			return v.Field(i)
 		}
 	}
-	return fields
+	return reflect.Value{}
+}
+
+// keysOf lists the keys of a struct, with those of the structs that it embeds.
+func keysOf(t reflect.Type) (keys []string) {
+	for _, field := range reflect.VisibleFields(t) {
+		if key := field.Tag.Get("yaml"); key != "" {
+			keys = append(keys, key)
+		}
+	}
+	return slices.Sorted(slices.Values(keys))
 }
 
 // Parse reads the text of a presets file. The name is for messages.

@@ -23,9 +23,9 @@ type Dirs struct {
 }
 
 // UserDirs finds guard's folders from the environment. It creates none of them.
-func UserDirs(env Env) (Dirs, error) { return newLinker().userDirs(env) }
+func UserDirs(env Env) (Dirs, error) { return linker{}.userDirs(env) }
 
-func (l *linker) userDirs(env Env) (Dirs, error) {
+func (l linker) userDirs(env Env) (Dirs, error) {
 	home := env["HOME"]
 	if !filepath.IsAbs(home) {
 		return Dirs{}, hint.Errorf("Set HOME to your home folder.", "HOME is %q, which is not an absolute path", home)
@@ -55,6 +55,17 @@ func (d Dirs) For(project string) Dirs {
 	d.ProjectState = filepath.Join(d.State, "projects", key)
 	d.ProjectCache = filepath.Join(d.Cache, key)
 	return d
+}
+
+// NearestProject returns the closest folder, from a resolved one upwards, that guard has run in, or "".
+// Home and what is above it do not count, though the hook may have kept a journal there.
+func (d Dirs) NearestProject(dir string) string {
+	for ; !Within(d.Home, dir); dir = filepath.Dir(dir) {
+		if linker(nil).exists(d.For(dir).ProjectState) {
+			return dir
+		}
+	}
+	return ""
 }
 
 // Temp is the project's private temp folder. It lies beside the cache, so that emptying that leaves it in place.

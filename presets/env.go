@@ -80,28 +80,41 @@ func (k *EnvKeys) widens() string {
 
 func (k *EnvKeys) apply(r *resolver, from string) error {
 	for _, pattern := range k.Env {
-		if _, err := path.Match(pattern, ""); err != nil || pattern == "" || strings.ContainsAny(pattern, "=$ ") {
+		if !r.builtin && !isPattern(pattern) {
 			return fmt.Errorf("env: %q is not a variable's name, or a pattern such as MYAPP_*", pattern)
 		}
 		r.Env = append(r.Env, EnvRule{pattern, from, r.builtin && strings.Contains(pattern, "*")})
 	}
 	for _, name := range slices.Sorted(maps.Keys(k.SetEnv)) {
-		if value, ok := r.expand(k.SetEnv[name], from); ok {
+		if !isVariable(name) {
+			return fmt.Errorf("set-env: %q is not a variable's name", name)
+		} else if value, ok := r.expand(k.SetEnv[name], from); ok {
 			r.SetEnv = append(r.SetEnv, EnvValue{name, value, from})
 		}
 	}
 	return nil
 }
 
+func isVariable(name string) bool { return name != "" && !strings.ContainsAny(name, "=$* ") }
+
+func isPattern(pattern string) bool {
+	_, err := path.Match(pattern, "")
+	return err == nil && isVariable(strings.ReplaceAll(pattern, "*", "_"))
+}
+
+// Matches reports whether the rule's pattern covers a name.
+func (r *EnvRule) Matches(name string) bool {
+	// A launch asks this for each rule and each variable, and the first letter settles most.
+	if name == "" || r.Pattern[0] != name[0] && !strings.ContainsRune(`*?[\`, rune(r.Pattern[0])) {
+		return false
+	}
+	match, _ := path.Match(r.Pattern, name)
+	return match
+}
+
 // LetsIn reports whether the user's variable of this name reaches the sandbox.
 func (p *Policy) LetsIn(name string) bool {
-	return name != "" && slices.ContainsFunc(p.Env, func(rule EnvRule) bool {
-		if rule.Pattern[0] != name[0] && !strings.ContainsRune(`*?[\`, rune(rule.Pattern[0])) {
-			return false
-		}
-		match, _ := path.Match(rule.Pattern, name)
-		return match && (!rule.Harmless || !secret.IsName(name))
-	})
+	return slices.ContainsFunc(p.Env, func(rule EnvRule) bool { return rule.Matches(name) && (!rule.Harmless || !secret.IsName(name)) })
 }
 
 // Environ returns the environment of the sandbox, given the user's.
@@ -112,8 +125,8 @@ func (p *Policy) Environ(user Env) Env {
 			env[name] = value
 		}
 	}
-	for _, set := range p.SetEnv {
-		env[set.Name] = set.Value
+	for _, fixed := range p.SetEnv {
+		env[fixed.Name] = fixed.Value
 	}
 	return env
 }

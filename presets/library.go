@@ -22,7 +22,9 @@ type Library struct {
 }
 
 // Open reads the user's presets: the file at path, or with "" the default one, which may be missing.
-func Open(dirs Dirs, path string) (*Library, error) {
+func Open(dirs Dirs, path string) (*Library, error) { return open(dirs, path, Parse) }
+
+func open(dirs Dirs, path string, parse func(name string, data []byte) (*File, error)) (*Library, error) {
 	candidates := []string{path}
 	if path == "" {
 		candidates = []string{filepath.Join(dirs.Config, "presets.yaml"), filepath.Join(dirs.Config, "presets.yml")}
@@ -40,7 +42,7 @@ func Open(dirs Dirs, path string) (*Library, error) {
 			return nil, fmt.Errorf("both %s and %s exist; keep one", lib.Path, candidate)
 		}
 		found, lib.Path = true, candidate
-		if lib.User, err = Parse(candidate, data); err != nil {
+		if lib.User, err = parse(candidate, data); err != nil {
 			return nil, err
 		}
 	}
@@ -57,7 +59,7 @@ func (l *Library) Check() error {
 		names = append(names, l.User.Presets[name].Include...)
 	}
 	for _, name := range names {
-		if _, ok := l.User.Presets[name.Name]; !ok && BuiltinSource(name.Name) == nil {
+		if _, ok := l.User.Presets[name.Name]; !ok && !IsBuiltin(name.Name) {
 			return name.At.Errorf("%w", unknown("preset", name.Name, l.Names()))
 		}
 	}
@@ -74,9 +76,11 @@ func (l *Library) Names() []string {
 // Parts returns what a name stands for: the built-in preset, then the user's additions to it.
 func (l *Library) Parts(name Name) ([]Preset, error) {
 	var parts []Preset
-	if preset, ok, err := builtin(name.Name); err != nil {
-		return nil, err
-	} else if ok {
+	if IsBuiltin(name.Name) {
+		preset, err := builtin(name.Name)
+		if err != nil {
+			return nil, err
+		}
 		parts = append(parts, preset)
 	}
 	if preset, ok := l.User.Presets[name.Name]; ok {
@@ -95,14 +99,18 @@ func readFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err != nil {
+	info, err := f.Stat()
+	switch {
+	case err != nil:
 		return nil, err
-	} else if !info.Mode().IsRegular() && path != os.DevNull {
+	case !info.Mode().IsRegular() && path != os.DevNull:
 		return nil, fmt.Errorf("%s is not a regular file", path)
-	} else if info.Size() > maxFileSize {
+	case info.Size() > maxFileSize:
 		return nil, fmt.Errorf("%s is larger than %d bytes", path, maxFileSize)
 	}
-	return io.ReadAll(io.LimitReader(f, maxFileSize))
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(f, data)
+	return data, err
 }
 
 func missing(err error) bool {

@@ -1,6 +1,8 @@
 package presets
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -15,7 +17,7 @@ type Link struct {
 
 // Within reports whether path is dir or lies below it. Both must be clean and absolute.
 func Within(path, dir string) bool {
-	return dir == "/" || strings.HasPrefix(path, dir) && (len(path) == len(dir) || path[len(dir)] == '/')
+	return (len(path) == len(dir) || len(path) > len(dir) && path[len(dir)] == '/') && path[:len(dir)] == dir || dir == "/"
 }
 
 // Below returns the name of path from dir, if it lies below that. Both must be clean and absolute.
@@ -36,16 +38,15 @@ func ExpandHome(path, home string) string {
 }
 
 // LinksTo returns the symlinks on the way to an absolute path, which need not exist.
-func LinksTo(path string) []Link { return newLinker().follow(path).links }
+func LinksTo(path string) []Link { return follow(path).links }
 
 // Real resolves the symlinks in an absolute path as the kernel would, and keeps the part that does not exist.
-func Real(path string) string { return newLinker().follow(path).path }
+func Real(path string) string { return follow(path).path }
 
-// linker resolves symlinks and remembers what it saw, since presets name many paths with the same parents.
-type linker struct {
-	seen   map[string]entry
-	buffer [4096]byte // the longest target
-}
+func follow(path string) followed { return linker(nil).follow(path) }
+
+// linker resolves symlinks. Unless it is nil it remembers what it saw, since presets name many paths with the same parents.
+type linker map[string]entry
 
 type entry struct {
 	exists bool
@@ -58,46 +59,55 @@ type followed struct {
 	exists bool
 }
 
-const maxLinks = 40 // as in Linux
+// As in Linux.
+const (
+	maxLinks = 40
+	maxPath  = 4096
+)
 
-func newLinker() *linker { return &linker{seen: map[string]entry{}} }
-
-func (l *linker) follow(path string) followed {
-	f := followed{path: "/", exists: true}
+func (l linker) follow(path string) followed {
+	f := followed{exists: true}
+	at := make([]byte, 0, 256) // resolved so far, and empty for the root
 	for rest := path; rest != ""; {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
-		parent := f.path
+		parent := at
 		switch name {
 		case "", ".":
 			continue
 		case "..":
-			f.path = filepath.Dir(parent)
-			f.exists = l.look(f.path).exists
+			at = at[:max(bytes.LastIndexByte(at, '/'), 0)]
+			f.exists = len(at) == 0 || len(at) < maxPath && l.look(at).exists
 			continue
 		}
-		if f.path = strings.TrimSuffix(parent, "/") + "/" + name; !f.exists {
+		if at = append(append(at, '/'), name...); !f.exists {
 			continue
 		}
-		e := l.look(f.path)
+		e := l.look(at)
 		f.exists = e.exists && len(f.links) < maxLinks
 		if e.target != "" && f.exists {
-			f.links = append(f.links, Link{f.path, e.target})
-			f.path, rest = parent, e.target+"/"+rest
-			if filepath.IsAbs(e.target) {
-				f.path = "/"
+			f.links = append(f.links, Link{string(at), e.target})
+			if at, rest = parent, e.target+"/"+rest; filepath.IsAbs(e.target) {
+				at = at[:0]
 			}
 		}
 	}
+	f.path = cmp.Or(string(at), "/")
 	return f
 }
 
-func (l *linker) look(path string) entry {
-	e, ok := l.seen[path]
-	if !ok {
-		n, err := syscall.Readlink(path, l.buffer[:])
-		e = entry{exists: err == nil || errors.Is(err, syscall.EINVAL), target: string(l.buffer[:max(n, 0)])}
-		l.seen[path] = e
+// look takes bytes, so that a path that it has seen costs no allocation.
+func (l linker) look(path []byte) entry {
+	e, seen := l[string(path)]
+	if !seen {
+		var target [maxPath]byte
+		name := string(path)
+		n, err := syscall.Readlink(name, target[:])
+		if e = (entry{err == nil || errors.Is(err, syscall.EINVAL), string(target[:max(n, 0)])}); l != nil {
+			l[name] = e
+		}
 	}
 	return e
 }
+
+func (l linker) exists(path string) bool { return l.look([]byte(path)).exists }

@@ -99,11 +99,11 @@ func (p *Port) parse(text string) error {
 }
 
 func (k *NetworkKeys) widens() string {
-	return firstSet(keyUse{"network", k.Network != nil && *k.Network == NetworkOpen}, keyUse{"hosts", len(k.Hosts) > 0},
+	return firstSet(keyUse{"network", is(k.Network, NetworkOpen)}, keyUse{"hosts", len(k.Hosts) > 0},
 		keyUse{"read-hosts", len(k.ReadHosts) > 0}, keyUse{"ports", len(k.Ports) > 0}, keyUse{"expose", len(k.Expose) > 0},
 		keyUse{"sockets", len(k.Sockets) > 0}, keyUse{"secrets", len(k.Secrets) > 0},
 		keyUse{"secret-commands", len(k.SecretCommands) > 0}, keyUse{"graphql", len(k.GraphQL) > 0},
-		keyUse{"swap-login", k.SwapLogin != nil && !*k.SwapLogin})
+		keyUse{"swap-login", is(k.SwapLogin, false)})
 }
 
 func (k *NetworkKeys) apply(r *resolver, from string) error {
@@ -135,7 +135,8 @@ func (k *NetworkKeys) apply(r *resolver, from string) error {
 	for _, socket := range k.Sockets {
 		if f, ok := r.locate(socket, from); ok {
 			addListed(&r.Sockets, []string{f.path}, from)
-			r.Links = append(r.Links, f.links...)
+			r.addLinks(f)
+			r.ifPlanted(f, from, func() { remove(&r.Sockets, Listed[string]{f.path, from}) })
 		}
 	}
 	return k.applySecrets(r, from)
@@ -146,7 +147,7 @@ func (k *NetworkKeys) applySecrets(r *resolver, from string) error {
 		hosts, err := hostPatterns("secrets: "+name, k.Secrets[name])
 		if err != nil {
 			return err
-		} else if name == "" || strings.ContainsAny(name, "=$* ") || len(hosts) == 0 {
+		} else if !isVariable(name) || len(hosts) == 0 {
 			return fmt.Errorf("secrets: %q needs to be a variable's name with its hosts, as in `MY_TOKEN: [api.example.com]`", name)
 		}
 		r.Secrets = append(r.Secrets, Secret{name, hosts, from})

@@ -19,7 +19,7 @@ func (l *Library) CheckAll() error {
 	if err := l.Check(); err != nil {
 		return err
 	}
-	r := &resolver{Policy: &Policy{Project: "/"}, library: l, linker: newLinker(), userEnv: Env{"HOME": "/"}}
+	r := &resolver{Policy: &Policy{Project: "/"}, library: l, userEnv: Env{"HOME": "/"}}
 	for _, name := range slices.Sorted(maps.Keys(l.User.Presets)) {
 		if err := r.use(Name{Name: name}); err != nil {
 			return err
@@ -61,10 +61,4 @@ func (l *Library) reaches(from []Name, target string, seen map[string]bool) bool
 		parts, _ := l.Parts(name) // an unknown preset includes nothing
 		return slices.ContainsFunc(parts, func(part Preset) bool { return l.reaches(part.Include, target, seen) })
 	})
-}
-
-// ThroughWritableLink reports whether an absolute path is reached through a symlink that a sandbox could have made.
-func (p *Policy) ThroughWritableLink(path string) bool {
-	_, planted := p.planted(newLinker().follow(path))
-	return planted
 }

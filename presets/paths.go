@@ -46,13 +46,14 @@ func (p *Path) validate() error {
 
 func (k *PathKeys) widens() string {
 	return firstSet(keyUse{"allow", len(k.Allow) > 0}, keyUse{"read", len(k.Read) > 0}, keyUse{"temp", len(k.Temp) > 0},
-		keyUse{"allow-keychain", k.AllowKeychain}, keyUse{"unshare-links", k.UnshareLinks != nil && !*k.UnshareLinks})
+		keyUse{"allow-keychain", k.AllowKeychain}, keyUse{"unshare-links", is(k.UnshareLinks, false)})
 }
 
 func (k *PathKeys) apply(r *resolver, from string) error {
 	for _, path := range k.Temp {
 		if f, ok := r.locate(path, from); ok && !slices.Contains(r.Temp, f.path) {
 			r.Temp = append(r.Temp, f.path)
+			r.ifPlanted(f, from, func() { remove(&r.Temp, f.path) })
 		}
 	}
 	// Limits come first, so that a preset can hide a folder and grant a part of it.
@@ -94,6 +95,9 @@ func (r *resolver) locate(path Path, from string) (followed, bool) {
 }
 
 func (r *resolver) limitPath(path Path, most Access, from string) {
+	if r.tighten { // even in a preset that the project only includes
+		from = ProjectFile
+	}
 	if f, ok := r.locate(path, from); ok {
 		r.limit(f, most, from)
 	}
@@ -111,10 +115,11 @@ func (r *resolver) grantPath(path Path, access Access, from string) {
 		}
 		r.Create = append(r.Create, f.path)
 	}
-	if len(f.links) > 0 {
-		r.linked = append(r.linked, linkedGrant{len(r.Paths), f})
-	}
 	r.grant(f, access, from)
+	r.ifPlanted(f, from, func() {
+		remove(&r.Paths, PathRule{Path: f.path, Access: access, From: from})
+		remove(&r.Create, f.path)
+	})
 }
 
 // Creates reports whether a run makes a folder for the grant of an absolute path that is missing.
@@ -122,31 +127,4 @@ func Creates(dirs Dirs, path string, access Access) bool {
 	// A name such as .claude.json is a file, and a folder in its place would break its program.
 	isFolder := filepath.Ext(strings.TrimPrefix(filepath.Base(path), ".")) == "" || strings.HasSuffix(path, "/")
 	return access == Write && isFolder && Within(filepath.Clean(path), dirs.Home)
-}
-
-// linkedGrant is the grant at an index of Paths, and the symlinks that led to it.
-type linkedGrant struct {
-	index int
-	followed
-}
-
-// dropPlanted takes back each grant that is reached through a symlink in a writable folder.
-// Otherwise one run could point the link at a secret for the next.
-func (r *resolver) dropPlanted() {
-	var dropped []int
-	for _, g := range r.linked {
-		rule := r.Paths[g.index]
-		r.Paths[g.index].Access = None // a grant does not make its own links suspect
-		link, planted := r.planted(g.followed)
-		r.Paths[g.index] = rule
-		if planted {
-			dropped = append(dropped, g.index)
-			reason := "it is reached through " + link.Path + ", a symlink that a sandbox can change; name its target instead"
-			r.Notes = append(r.Notes, Note{Entry: rule.Path, From: rule.From, Reason: reason, Warn: true})
-			r.Create = slices.DeleteFunc(r.Create, func(path string) bool { return path == rule.Path })
-		}
-	}
-	for _, index := range slices.Backward(dropped) {
-		r.Paths = slices.Delete(r.Paths, index, index+1)
-	}
 }

@@ -1,6 +1,7 @@
 package presets
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -11,8 +12,8 @@ const ProjectFile = ".guard.yaml"
 
 // projectFile may hold a preset's keys directly, or the layout of the user's file.
 type projectFile struct {
-	Preset `yaml:",inline"`
-	File   `yaml:",inline"`
+	Preset
+	File
 }
 
 // useProjectFile applies the .guard.yaml of each folder from the repository's root down to the project.
@@ -39,10 +40,14 @@ func (r *resolver) tightenFrom(path string) error {
 		return err
 	}
 	var file projectFile
+	target := r.linker.follow(path)
 	if err := decode(path, data, &file); err != nil {
+		if !r.Readable(target.path) { // the fault would quote it, and a link in a repository can lead to a secret
+			return fmt.Errorf("%s leads to %s, which is no valid %s", path, target.path, ProjectFile)
+		}
 		return err
 	}
-	r.limit(r.linker.follow(path), Read, ProjectFile)
+	r.limit(target, Read, ProjectFile)
 
 	// The file's own presets always apply, so a reference to one of them has nothing left to do.
 	own := func(name Name) bool { _, ok := file.Presets[name.Name]; return ok }

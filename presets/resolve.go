@@ -21,21 +21,23 @@ type Request struct {
 	Presets []string
 	Flags   Preset // the grants given on the command line
 	// Judging is for a caller that starts no sandbox. Any directory can then be the project.
-	Judging  bool
+	Judging bool
+	// Memo lets Resolve keep the decoded presets file for the next call. No sandbox may be built on that.
+	Memo     bool
 	Rehearse bool
 }
 
 type resolver struct {
 	*Policy
 	library *Library
-	linker  *linker
+	linker  linker
 	userEnv Env
-	linked  []linkedGrant
+	linked  []linkedEntry
 	builtin bool // the preset being applied is built in
 	tighten bool // the preset being applied was chosen by the project
 }
 
-// Resolve decides the policy. It only reads: Policy.Create lists the folders still to be made.
+// Resolve decides the policy. But for the memo it only reads: Policy.Create lists the folders still to be made.
 // Later steps win where two disagree.
 func Resolve(req Request) (*Policy, error) {
 	r, err := newResolver(req)
@@ -62,16 +64,16 @@ func Resolve(req Request) (*Policy, error) {
 		return nil, err
 	}
 	r.lockOwnFiles()
+	r.dropPlanted()
 	// Last, since it must know what is writable before it believes what it finds. It opens nothing that is hidden.
 	if r.OS == runtime.GOOS && !req.Judging {
 		r.grantToolchains()
 	}
-	r.dropPlanted()
 	return r.Policy, nil
 }
 
 func newResolver(req Request) (*resolver, error) {
-	r := &resolver{linker: newLinker(), userEnv: req.Env}
+	r := &resolver{linker: make(linker, 112), userEnv: req.Env}
 	dirs, err := r.linker.userDirs(req.Env)
 	if err != nil {
 		return nil, err
@@ -82,7 +84,7 @@ func newResolver(req Request) (*resolver, error) {
 		return nil, err
 	}
 	// Room for the built-in presets, since growing these is much of what a hook call costs.
-	r.Paths, r.Env, r.linker.seen = make([]PathRule, 0, 96), make([]EnvRule, 0, 112), make(map[string]entry, 112)
+	r.Paths, r.Env, r.SetEnv = make([]PathRule, 0, 96), make([]EnvRule, 0, 112), make([]EnvValue, 0, 32)
 	r.FoldCase = r.OS == "darwin"
 	if req.Command != "" {
 		r.Command = filepath.Base(req.Command)
@@ -90,7 +92,14 @@ func newResolver(req Request) (*resolver, error) {
 	if err := r.checkProject(); err != nil && !req.Judging {
 		return nil, err
 	}
-	if r.library, err = Open(dirs, req.Config); err != nil {
+	if self, err := os.Executable(); err == nil {
+		r.Self = r.linker.follow(self).path
+	}
+	parse := Parse
+	if req.Memo && req.Judging {
+		parse = r.parseOnce
+	}
+	if r.library, err = open(dirs, req.Config, parse); err != nil {
 		return nil, err
 	}
 	r.ConfigFile, err = filepath.Abs(r.library.Path)
@@ -122,9 +131,6 @@ func (r *resolver) grantProject() {
 	}
 	// Only the hook gets here. Secrets below such a project keep their limits.
 	r.Paths = slices.Insert(r.Paths, 0, PathRule{Path: r.Project, Access: Write, From: "project"})
-	for i := range r.linked {
-		r.linked[i].index++
-	}
 }
 
 // chosen lists the agent's own preset, the user's auto-presets, then those asked for by name.
@@ -143,8 +149,7 @@ func (r *resolver) chosen(asked []string) []Name {
 func (r *resolver) automatic(file *File) []Name {
 	var names []Name
 	for _, auto := range file.AutoPresets {
-		anyCommand := auto.Command == "" && auto.pattern == nil
-		if !anyCommand && auto.Command != r.Command && (auto.pattern == nil || !auto.pattern.MatchString(r.Command)) {
+		if !auto.isFor(r.Command) {
 			continue
 		}
 		if auto.Project != "" {
@@ -199,17 +204,16 @@ func (r *resolver) apply(preset *Preset, from string) error {
 // lockOwnFiles comes after every grant, so that none can open guard's own files.
 func (r *resolver) lockOwnFiles() {
 	const from = "guard"
-	r.limit(r.linker.follow(r.Dirs.Config), Read, from)
+	r.limit(followed{path: r.Dirs.Config}, Read, from)
 	r.limit(r.linker.follow(r.ConfigFile), Read, from)
-	r.limit(r.linker.follow(r.Dirs.State), None, from)
-	r.limit(r.linker.follow(r.Dirs.Cache), None, from)
+	r.limit(followed{path: r.Dirs.State}, None, from)
+	r.limit(followed{path: r.Dirs.Cache}, None, from)
 	if r.granted(filepath.Dir(r.Dirs.Config)) == Write {
 		r.Create = append(r.Create, r.Dirs.Config) // or the sandbox could make it
 	}
 	r.GrantOwn(r.Dirs.ProjectCache, Write, from)
 	r.GrantOwn(r.Dirs.Temp(), Write, from)
-	if self, err := os.Executable(); err == nil {
-		r.Self = r.linker.follow(self).path
+	if r.Self != "" {
 		r.limit(followed{path: r.Self}, Read, from)
 		r.grant(followed{path: r.Self}, Read, from)
 	}

@@ -169,15 +169,6 @@ func TestGitCannotWidenTheGrant(t *testing.T) {
 	wantAccess(t, w, w.Policy(), map[string]presets.Access{"~/code/other/.git/modules/lib/objects": presets.Write, "~/code/other/.git/config": presets.None})
 }
 
-func TestPlantedSymlinkGrantsNothing(t *testing.T) {
-	w := guardtest.New(t)
-	w.Write("~/private/a", "")
-	w.Write("~/dotfiles/tool/a", "")
-	w.Sh("ln -s ~/private data && ln -s dotfiles/tool ~/.tool && mkdir ~/.cache ~/.store && ln -s ~/private ~/.store/sub").Succeeds()
-	w.Presets("presets: {base: {allow: [data, ~/.tool, ~/.store, ~/.store/sub]}}")
-	wantAccess(t, w, w.Policy(), map[string]presets.Access{"~/private/a": presets.None, "~/dotfiles/tool/a": presets.Write})
-}
-
 func TestHomeInASystemFolderStaysClosed(t *testing.T) {
 	p, err := presets.Resolve(presets.Request{Dir: "/usr/ci/app", Env: presets.Env{"HOME": "/usr/ci"}})
 	if guardtest.Check(t, err); p.Readable("/usr/ci/other") || !p.Writable("/usr/ci/app/x") || !p.Readable("/usr/bin") {

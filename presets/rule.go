@@ -49,10 +49,10 @@ type Rule struct {
 	Paths   []Path  `yaml:"paths"`
 	Verdict Verdict `yaml:"verdict"`
 	Reason  string  `yaml:"reason"`
-	At      Pos     `yaml:"-"`
-	From    string  `yaml:"-"`
+	At      Pos
+	From    string
 	// Tighten marks a project's rule, which may only raise a verdict.
-	Tighten bool `yaml:"-"`
+	Tighten bool
 }
 
 func (r *Rule) validate() error {

@@ -33,13 +33,13 @@ func (f *File) validate() error {
 type Preset struct {
 	Description string `yaml:"description"`
 	Include     []Name `yaml:"include"`
-	PathKeys    `yaml:",inline"`
-	EnvKeys     `yaml:",inline"`
-	NetworkKeys `yaml:",inline"`
-	RuleKeys    `yaml:",inline"`
-	StandInKeys `yaml:",inline"`
-	AgentKeys   `yaml:",inline"`
-	At          Pos `yaml:"-"`
+	PathKeys
+	EnvKeys
+	NetworkKeys
+	RuleKeys
+	StandInKeys
+	AgentKeys
+	At Pos
 }
 
 // topic is one group of a preset's keys.
@@ -60,7 +60,6 @@ type AutoPreset struct {
 	CommandPattern string `yaml:"command-pattern"`
 	Project        string `yaml:"project"`
 	Presets        []Name `yaml:"presets"`
-	pattern        *regexp.Regexp
 }
 
 func (a *AutoPreset) validate() (err error) {
@@ -68,15 +67,22 @@ func (a *AutoPreset) validate() (err error) {
 		return fmt.Errorf("an auto-preset needs command, command-pattern or project")
 	}
 	if a.CommandPattern != "" {
-		a.pattern, err = regexp.Compile(a.CommandPattern)
+		_, err = regexp.Compile(a.CommandPattern)
 	}
 	return err
 }
 
+func (a *AutoPreset) isFor(command string) bool {
+	if a.CommandPattern == "" {
+		return a.Command == "" || a.Command == command
+	}
+	return a.Command != "" && a.Command == command || regexp.MustCompile(a.CommandPattern).MatchString(command)
+}
+
 // Name is a reference to a preset.
 type Name struct {
-	Name string `yaml:"-"`
-	At   Pos    `yaml:"-"`
+	Name string
+	At   Pos
 }
 
 func (n *Name) parse(text string) error { //nolint:unparam // as scalar has it
@@ -126,4 +132,14 @@ func firstSet(keys ...keyUse) string {
 type keyUse struct {
 	name string
 	set  bool
+}
+
+// is reports whether a key is there, with this value.
+func is[T comparable](key *T, value T) bool { return key != nil && *key == value }
+
+// set takes a key's value, if it is there.
+func set[T any](field, key *T) {
+	if key != nil {
+		*field = *key
+	}
 }

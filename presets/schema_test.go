@@ -54,7 +54,7 @@ func TestSchemaAndReferenceMatchTheTypes(t *testing.T) {
 		word, isWord := reflect.TypeAssert[scalar](value)
 		kind := map[reflect.Kind]string{reflect.Slice: "array", reflect.Map: "object", reflect.Struct: "object",
 			reflect.Bool: "boolean", reflect.Int: "integer", reflect.String: "string"}[goType.Kind()]
-		if isWord && (goType.Kind() != reflect.Struct || len(fieldsOf(value.Elem())) == 0) {
+		if isWord && (goType.Kind() != reflect.Struct || len(keysOf(goType)) == 0) {
 			kind = "string"
 		}
 		forms := node.forms(root)
@@ -71,16 +71,15 @@ func TestSchemaAndReferenceMatchTheTypes(t *testing.T) {
 			_ = json.Unmarshal(form.AdditionalProperties, element) // an empty one allows no type
 			compare(where, goType.Elem(), element)
 		case kind == "object":
-			fields := fieldsOf(value.Elem())
-			if got, want := slices.Sorted(maps.Keys(form.Properties)), slices.Sorted(maps.Keys(fields)); !slices.Equal(got, want) {
+			if got, want := slices.Sorted(maps.Keys(form.Properties)), keysOf(goType); !slices.Equal(got, want) {
 				t.Errorf("%s: the schema has the keys %v, want %v", where, got, want)
 				return
 			}
-			for key, field := range fields {
+			for _, key := range keysOf(goType) {
 				if !strings.Contains(string(page), "`"+key+"`") {
 					t.Errorf("docs/presets.md lacks the key %s", key)
 				}
-				compare(where+"."+key, field.Type(), form.Properties[key])
+				compare(where+"."+key, fieldOf(value.Elem(), key).Type(), form.Properties[key])
 			}
 		case isWord:
 			for _, choice := range form.Enum {

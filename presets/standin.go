@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -29,7 +28,7 @@ type StandInPolicy struct {
 
 // Wrapper is a program of the user's that `guard call` runs outside the sandbox.
 type Wrapper struct {
-	Name         string   `yaml:"-"`
+	Name         string
 	Description  string   `yaml:"description"`
 	Run          []string `yaml:"run"`
 	Replaces     []string `yaml:"replaces"`
@@ -64,7 +63,7 @@ func (w *Wrapper) validate() error {
 }
 
 func (k *StandInKeys) widens() string {
-	return firstSet(keyUse{"wrappers", len(k.Wrappers) > 0}, keyUse{"git-push", k.GitPush != nil && *k.GitPush},
+	return firstSet(keyUse{"wrappers", len(k.Wrappers) > 0}, keyUse{"git-push", is(k.GitPush, true)},
 		keyUse{"git-remotes", len(k.GitRemotes) > 0})
 }
 
@@ -92,9 +91,7 @@ func (k *StandInKeys) apply(r *resolver, from string) error {
 		w.Name, w.Run = name, argv
 		r.Wrappers = append(r.Wrappers, w)
 	}
-	if k.GitPush != nil {
-		r.GitPush = *k.GitPush
-	}
+	set(&r.GitPush, k.GitPush)
 	for _, url := range k.GitRemotes {
 		r.GitRemotes = append(r.GitRemotes, r.expandHome(url))
 	}
@@ -124,15 +121,4 @@ func (p *Policy) Pushing() Verdict {
 		return Pass
 	}
 	return verdict
-}
-
-// Tamperable reports whether the sandbox could change what an absolute path leads to outside:
-// its end, or a symlink on the way. privateTemp says that the sandbox's temp folders are not the real ones.
-func (p *Policy) Tamperable(path string, privateTemp bool) bool {
-	writable := func(path string) bool {
-		// Not every host can enforce a limit inside the project.
-		return p.Within(path, p.Project) || p.granted(path) == Write || !privateTemp && p.inSharedTemp(path)
-	}
-	f := newLinker().follow(path)
-	return writable(f.path) || slices.ContainsFunc(f.links, func(l Link) bool { return writable(filepath.Dir(l.Path)) })
 }

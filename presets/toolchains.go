@@ -47,13 +47,11 @@ func (e Env) ToolFolders() []string {
 
 // believes reports whether a path exists, and is beyond the reach of sandboxes and of the user's limits.
 func (r *resolver) believes(f followed) bool {
-	if !f.exists || r.Within(r.Dirs.Home, f.path) || r.Within(f.path, r.Project) || r.granted(f.path) == Write {
+	if !f.exists || r.Within(r.Dirs.Home, f.path) || r.changeable(f.path) {
 		return false
 	}
-	_, planted := r.planted(f)
 	limit, limited := r.LimitOn(f.path)
-	return !planted && (!limited || limit.Access != None) &&
-		!slices.ContainsFunc(f.links, func(link Link) bool { return r.Within(link.Path, r.Project) })
+	return !r.planted(f) && (!limited || limit.Access != None)
 }
 
 // grantInstalled grants a path, and reports whether that was news.
@@ -161,7 +159,7 @@ func (r *resolver) matches(l *layout, dir, program string) bool {
 	if l.name != "" && !strings.HasSuffix(dir, l.name) || l.name == "" && !holdsPrograms(dir, program) {
 		return false
 	}
-	return !slices.ContainsFunc(l.marks, func(mark string) bool { return !r.linker.look(dir + "/" + mark).exists })
+	return !slices.ContainsFunc(l.marks, func(mark string) bool { return !r.linker.exists(dir + "/" + mark) })
 }
 
 // holdsPrograms reports whether the way from dir to a program begins as it does in an installation. It saves looking for marks.
@@ -211,7 +209,7 @@ func (r *resolver) inProject(dir string) bool {
 }
 
 func (r *resolver) isProject(dir string) bool {
-	return filepath.Base(dir) != "bin" && slices.ContainsFunc(projectMarks[:], func(mark string) bool { return r.linker.look(dir + "/" + mark).exists })
+	return filepath.Base(dir) != "bin" && slices.ContainsFunc(projectMarks[:], func(mark string) bool { return r.linker.exists(dir + "/" + mark) })
 }
 
 func isProgram(path string) bool {

@@ -119,7 +119,7 @@ func locateRequest(req *edit.Request, config string) (*presets.Policy, error) {
 			return nil, err
 		}
 		req.Project = here
-		if nearest := nearestProject(dirs, here); policy.Repo.WorkTree != "" && presets.Within(nearest, policy.Repo.WorkTree) {
+		if nearest := dirs.NearestProject(here); nearest != "" && policy.Repo.WorkTree != "" && presets.Within(nearest, policy.Repo.WorkTree) {
 			req.Project = nearest
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -17,7 +16,6 @@ import (
 	"guard/internal/statefile"
 	"guard/launcher/seal"
 	"guard/launcher/standin"
-	"guard/presets"
 	"guard/presets/secret"
 )
 
@@ -46,16 +44,10 @@ func approveCommand(flags *flag.FlagSet, args []string) error {
 	if err := needOutside("approve"); err != nil {
 		return err
 	}
-	dirs, err := presets.UserDirs(environment())
+	project, state, err := projectHere()
 	if err != nil {
 		return err
 	}
-	here, err := workingDir()
-	if err != nil {
-		return err
-	}
-	project := nearestProject(dirs, presets.Real(here))
-	state := dirs.For(project).ProjectState
 	store := held.In(state)
 	if len(ids) == 0 {
 		return listHeld(store, *asJSON)
@@ -92,16 +84,6 @@ func approveCommand(flags *flag.FlagSet, args []string) error {
 		return err
 	}
 	return exitStatus(code)
-}
-
-// nearestProject returns the closest folder, from here upwards, that guard has run in, or else here.
-func nearestProject(dirs presets.Dirs, here string) string {
-	for dir := here; dir != "/"; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(dirs.For(dir).ProjectState); err == nil {
-			return dir
-		}
-	}
-	return here
 }
 
 func listHeld(store held.Store, asJSON bool) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -90,6 +91,18 @@ func workingDir() (string, error) {
 		return "", hint.Errorf("Change to a folder that exists.", "the working directory was deleted or cannot be read: %w", err)
 	}
 	return dir, nil
+}
+
+// projectHere returns the closest folder that guard has run in, or else the working directory, and its state folder.
+func projectHere() (project, state string, err error) {
+	dirs, err := presets.UserDirs(environment())
+	if err != nil {
+		return "", "", err
+	}
+	here, err := workingDir()
+	here = presets.Real(here)
+	project = cmp.Or(dirs.NearestProject(here), here)
+	return project, dirs.For(project).ProjectState, err
 }
 
 // printJSON is the --json form of every listing.

@@ -14,7 +14,6 @@ import (
 
 	"guard/internal/hint"
 	"guard/internal/journal"
-	"guard/presets"
 )
 
 // usualEntries is how many the text form shows unasked.
@@ -42,15 +41,11 @@ func logCommand(flags *flag.FlagSet, args []string) error {
 	} else if err := needOutside("log"); err != nil {
 		return err
 	}
-	dirs, err := presets.UserDirs(environment())
+	project, state, err := projectHere()
 	if err != nil {
 		return err
 	}
-	project, err := workingDir()
-	if err != nil {
-		return err
-	}
-	entries := journal.Newest(dirs.For(presets.Real(project)).ProjectState)
+	entries := journal.Newest(state)
 	if *last {
 		entries = latestRun(entries)
 	}

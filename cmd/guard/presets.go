@@ -86,7 +86,7 @@ func listPresets(library *presets.Library, asJSON bool) error {
 	var rows []row
 	for _, name := range library.Names() {
 		_, yours := library.User.Presets[name]
-		rows = append(rows, row{name, presets.BuiltinSource(name) != nil, yours, describeUses(library.Uses(name)), library.Describe(name)})
+		rows = append(rows, row{name, presets.IsBuiltin(name), yours, describeUses(library.Uses(name)), library.Describe(name)})
 	}
 	if asJSON {
 		return printJSON(rows)

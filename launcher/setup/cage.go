@@ -61,7 +61,7 @@ func (p *Plan) importCage(library *presets.Library) (changes []edit.Change) {
 	for _, name := range slices.Sorted(maps.Keys(cage.Presets)) {
 		names[name] = name
 		// Under a built-in's name it would turn that on too, or, as base, apply to every run.
-		if own, taken := library.User.Presets[name]; presets.BuiltinSource(name) != nil || taken && own.Description != description {
+		if own, taken := library.User.Presets[name]; presets.IsBuiltin(name) || taken && own.Description != description {
 			names[name] = "cage-" + name
 			p.Notes = append(p.Notes, fmt.Sprintf("cage's preset %s is called cage-%[1]s, since that name is taken.", name))
 		}

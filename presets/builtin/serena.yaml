@@ -1,5 +1,7 @@
 presets:
   serena:
-    description: The Serena MCP server. Its folder holds language servers, so do not start Serena without guard afterwards.
-    allow: [~/.serena]
+    description: The Serena MCP server, with settings and language servers for each project.
     env: ["SERENA_*"]
+    # Not ~/.serena: it lists your other projects, and a Serena outside runs the programs and pickles in it.
+    set-env:
+      SERENA_HOME: $GUARD_CACHE/serena

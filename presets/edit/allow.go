@@ -125,7 +125,7 @@ func (p *proposer) locate(typed string) (path string, planted bool) {
 	if typed = presets.ExpandHome(typed, p.policy.Dirs.Home); !filepath.IsAbs(typed) {
 		typed = presets.Real(p.req.Dir) + "/" + typed
 	}
-	if planted = p.policy.ThroughWritableLink(typed); planted || slices.Contains(strings.Split(typed, "/"), "..") {
+	if planted = p.policy.MayBePlanted(typed); planted || slices.Contains(strings.Split(typed, "/"), "..") {
 		return presets.Real(typed), planted
 	}
 	return filepath.Clean(typed), false

@@ -1,0 +1,69 @@
+package presets_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"guard/internal/guardtest"
+	"guard/presets"
+)
+
+func runIn(w *guardtest.World, project string) {
+	here := w.Dir
+	w.Write(project+"/README", "")
+	w.Dir = w.Path(project)
+	w.Guard("run", "true").Succeeds()
+	w.Dir = here
+}
+
+func TestPlantedSymlinkGrantsNothing(t *testing.T) {
+	for name, c := range map[string]struct{ plant, keys, projectFile string }{
+		"in the project":         {"ln -s ~/private data", "allow: [data]", ""},
+		"in another grant":       {"mkdir ~/.store && ln -s ~/private ~/.store/sub", "allow: [~/.store, ~/.store/sub]", ""},
+		"in its own target":      {"ln -s . ~/private/now", "allow: [~/private/now]", ""},
+		"a temp folder":          {"ln -s ~/private scratch", "temp: [scratch]", ""},
+		"a socket":               {"ln -s ~/private/a db.sock", "sockets: [db.sock]", ""},
+		"protected by a project": {"mkdir sub && ln -s ~/private sub/data", "read: [sub/data]", "protect: [sub]"},
+		"protected elsewhere":    {"mkdir ~/.store && ln -s ~/private ~/.store/sub", "allow: [~/.store, ~/.store/sub]", "protect: [~/.store]"},
+		"above, in a repository": {"git init -q .. && ln -s ~/private ../data", "read: [../data]", ""},
+		"in an earlier project":  {"ln -s ~/private ../lib/docs", "read: [~/code/lib/docs]", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := guardtest.New(t)
+			secret := w.Path("~/private/a")
+			w.Write("~/private/a", "")
+			runIn(w, "~/code/lib")
+			w.Sh(c.plant).Succeeds()
+			w.Presets("presets: {base: {" + c.keys + "}}")
+			w.Write(".guard.yaml", c.projectFile)
+			p := w.Policy()
+			if p.Readable(secret) || presets.Has(p.Sockets, secret) {
+				t.Error("it is granted")
+			}
+			if !slices.ContainsFunc(p.Notes, func(n presets.Note) bool { return n.Warn && strings.Contains(n.Reason, "name its target") }) {
+				t.Errorf("the user is not told: %v", p.Notes)
+			}
+		})
+	}
+}
+
+func TestOwnSymlinksAreFollowed(t *testing.T) {
+	w := guardtest.New(t)
+	w.Write("~/dotfiles/tool/a", "")
+	w.Sh("ln -s dotfiles/tool ~/.tool && ln -s dotfiles/tool/a ~/.sock").Succeeds()
+	runIn(w, "~/dotfiles")
+	w.Presets("presets: {base: {allow: [~/.tool], sockets: [~/.sock]}}")
+	if p, target := w.Policy(), w.Path("~/dotfiles/tool/a"); !p.Writable(target) || !presets.Has(p.Sockets, target) {
+		t.Errorf("left out: %v", p.Notes)
+	}
+}
+
+func TestProjectFileQuotesNoSecret(t *testing.T) {
+	w := guardtest.New(t)
+	w.Write("~/.netrc", "machine example.com password hunter2")
+	w.Sh("ln -s ~/.netrc .guard.yaml").Succeeds()
+	if got := resolveErr(w); strings.Contains(got, "hunter2") || !strings.Contains(got, "leads to ~/.netrc") {
+		t.Error(got)
+	}
+}
