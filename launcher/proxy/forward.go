@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"errors"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -69,27 +70,30 @@ func (p *Proxy) forward(w http.ResponseWriter, req *http.Request, t target) {
 			p.fail(w, req, t, refusal)
 			return
 		}
-		turn := p.crowd().enter(req.Context(), t.host)
-		defer turn.end()
-		w = watched{w, turn}
 		if next := send; !onlyReads(req) {
 			send = func(req *http.Request) (*http.Response, error) { return p.postRead(policy, req, t, next) }
 		}
 	}
-	answered := func(resp *http.Response) {
-		// The sandbox may be the server on a listed port, and would offer itself any URL.
-		if !presets.IsLoopback(t.host) || !maySend(policy, t) {
-			p.offered.learn(req, resp)
-		}
+	// The sandbox may be the server on a listed port, and would offer itself any URL.
+	if !presets.IsLoopback(t.host) || !maySend(policy, t) {
+		send = p.offered.learning(send)
 	}
-	stream(w, req, send, answered, func(err error) { p.fail(w, req, t, err) })
+	failed := func(err error) { p.fail(w, req, t, err) }
+	if req.Method == http.MethodGet && req.ContentLength == 0 && req.Header["Upgrade"] == nil {
+		p.crowd().download(p.ended, w, req, send, failed)
+	} else {
+		stream(w, req, send, failed, func(*http.Response) bool { return false })
+	}
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
-func stream(w http.ResponseWriter, req *http.Request, send roundTripper, answered func(*http.Response), failed func(error)) {
+var errTaken = errors.New("the answer is sent by other means")
+
+// stream sends a request on and copies the answer back, unless take reports that it has seen to that.
+func stream(w http.ResponseWriter, req *http.Request, send roundTripper, failed func(error), take func(*http.Response) bool) {
 	w.Header()["Content-Type"] = nil // or net/http would guess one
 	_ = http.NewResponseController(w).EnableFullDuplex()
 	(&httputil.ReverseProxy{
@@ -97,10 +101,17 @@ func stream(w http.ResponseWriter, req *http.Request, send roundTripper, answere
 		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.Host, r.Out.URL.RawQuery = "", r.In.URL.RawQuery },
 		Transport: send, FlushInterval: -1, BufferPool: buffers{}, ErrorLog: discard(),
 		ModifyResponse: func(resp *http.Response) error {
-			answered(resp)
-			return nil
+			if !take(resp) {
+				return nil
+			}
+			resp.Body = http.NoBody // or ReverseProxy would close it
+			return errTaken
 		},
-		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { failed(err) },
+		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) {
+			if !errors.Is(err, errTaken) {
+				failed(err)
+			}
+		},
 	}).ServeHTTP(w, req)
 }
 

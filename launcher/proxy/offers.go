@@ -80,7 +80,17 @@ func (o *offers) addLink(base *url.URL, ref string) *url.URL {
 	return u
 }
 
-// learn notes what the head of a response offers.
+// learning is send, and notes what the head of each response offers.
+func (o *offers) learning(send roundTripper) roundTripper {
+	return func(req *http.Request) (*http.Response, error) {
+		resp, err := send(req)
+		if err == nil {
+			o.learn(req, resp)
+		}
+		return resp, err
+	}
+}
+
 func (o *offers) learn(req *http.Request, resp *http.Response) {
 	o.addLink(req.URL, resp.Header.Get("Location"))
 	for _, links := range resp.Header["Link"] { // the next page of a listing

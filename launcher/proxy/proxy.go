@@ -64,7 +64,7 @@ func Start(r *run.Run) error {
 	npmFile := npmCAFile(r)
 	p.trust = sync.OnceValue(func() trust { return readTrust(r.UserEnv, npmFile) })
 	p.dialer = sync.OnceValue(func() *egress.Dialer { return egress.New(r.UserEnv, p.roots(), p.permit) })
-	p.transport = sync.OnceValue(func() http.RoundTripper { return p.dialer().Transport() })
+	p.transport = sync.OnceValue(func() http.RoundTripper { return p.dialer().Transport(p.crowd().formed) })
 
 	r.Web, r.Redact = p, p.known.Redact
 	r.Policy.Ports = append(r.Policy.Ports, presets.Listed[presets.Port]{Value: presets.Port(p.addr.Port()), From: "guard"})

@@ -5,10 +5,8 @@ package egress
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"net"
-	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -137,45 +135,4 @@ func (d *Dialer) race(ctx context.Context, addrs []netip.Addr, port presets.Port
 		}
 	}
 	return nil, first
-}
-
-// Transport sends requests over this Dialer's connections. Their URLs must have canonical hosts.
-func (d *Dialer) Transport() http.RoundTripper {
-	base := func() *http.Transport {
-		return &http.Transport{
-			// HTTP/1.1 only: HTTP/2 buffers megabytes for each slow reader.
-			TLSClientConfig: &tls.Config{RootCAs: d.Roots, ClientSessionCache: tls.NewLRUClientSessionCache(0)}, TLSHandshakeTimeout: dialTimeout,
-			DisableCompression: true, MaxIdleConns: 128, MaxIdleConnsPerHost: 64, IdleConnTimeout: 90 * time.Second,
-			MaxResponseHeaderBytes: 256 << 10, WriteBufferSize: 1 << 10, ReadBufferSize: 1 << 10,
-		}
-	}
-	t := &transport{Dialer: d, https: base(), http: base(), relayed: base()}
-	for scheme, each := range map[string]*http.Transport{"https": t.https, "http": t.http} {
-		each.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
-			u := &url.URL{Host: address}
-			return d.dial(ctx, scheme, u.Hostname(), presets.PortOf(u))
-		}
-	}
-	t.relayed.Proxy = func(req *http.Request) (*url.URL, error) { return d.Upstream(req.URL) }
-	t.relayed.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) { return d.Connect(ctx, address) }
-	return t
-}
-
-type transport struct {
-	*Dialer
-	// relayed takes plain HTTP to the user's proxy as it is, since many allow CONNECT to port 443 only.
-	https, http, relayed *http.Transport
-}
-
-func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.URL.Scheme == "https" {
-		return t.https.RoundTrip(req)
-	}
-	via, err := t.route("http", req.URL.Hostname(), presets.PortOf(req.URL))
-	if err != nil {
-		return nil, err
-	} else if via != nil {
-		return t.relayed.RoundTrip(req)
-	}
-	return t.http.RoundTrip(req)
 }
