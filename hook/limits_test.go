@@ -30,7 +30,7 @@ func pastLimits() []bigCase {
 	for _, unit := range []string{"$(", "(", "{ ", "if ", "${a:-", `"$(`, "$((", "<(", "a() ", "time "} {
 		cases = append(cases, bigCase{unit, fill("", unit, ""), "shell.limit"})
 	}
-	return append(cases, bigCase{"[[ !", fill("[[ ", "! ", "a ]]"), "shell.limit"})
+	return append(cases, bigCase{"[[ !", fill("[[ ", "! ", "a ]]"), "shell.limit"}, bigCase{"[[ &&", fill("[[ ", "a && ", "a ]]"), "shell.limit"})
 }
 
 func doubling() (text string) {

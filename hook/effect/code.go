@@ -24,6 +24,8 @@ func (t *tracer) python(c *shell.Command) string {
 		o.operands = from(args, end+2)
 	}
 	switch module := o.value("-m"); {
+	case o.has("-V --version -h"):
+		return unknown()
 	case o.has("-c"):
 		return t.scan(c, script.Program{Language: script.Python, Source: o.value("-c")}, o.operands)
 	case in(module, "twine pip uv poetry hatch flit base64 awscli"):

@@ -71,7 +71,7 @@ func (t *tracer) find(c *shell.Command) string {
 		switch arg, value := args[i], first(args[i+1:]); {
 		case in(arg, "-name -iname -path -ipath -wholename"):
 			negated := i > 0 && in(args[i-1], "! -not")
-			if in(arg, "-name -iname") && !negated && first(from(args, i+2)) != "-prune" {
+			if in(arg, "-name -iname") && !negated && value != "*" && first(from(args, i+2)) != "-prune" {
 				s.names = append(s.names, value)
 			}
 			s.narrowed, i = s.narrowed || value != "*" || negated, i+1

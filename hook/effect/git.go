@@ -144,7 +144,11 @@ func (t *tracer) gitRuns(c *shell.Command, verb string, args []string) string {
 
 // gitShows returns the files whose content a command prints.
 func (t *tracer) gitShows(c *shell.Command, verb string, args []string) string {
-	o := parse(args, "-S -G -e -n -L --grep --author --format --pretty --output")
+	valued := "-S -G -n -L --grep --author --format --pretty --output"
+	if verb == "grep" {
+		valued = "-e -A -B -C -m"
+	}
+	o := parse(args, valued)
 	out := unknown()
 	if !o.has("--stat --name-only --name-status --numstat --shortstat --quiet -q -s -l -c") && (verb != "log" || o.has("-p --patch")) {
 		if verb == "diff" || verb == "log" {

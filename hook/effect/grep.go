@@ -10,16 +10,19 @@ import (
 )
 
 func (t *tracer) grep(c *shell.Command) string {
-	valued := "-e -f -m -A -B -C --regexp --file --max-count --include --exclude --exclude-dir --context --after-context --before-context"
-	if Program(c) == "rg" {
-		valued += " -g -t -T -r -j -M -d --glob --iglob --type --type-not --replace --max-depth --max-columns --sort --color"
+	valued := "-e -f -d -m -A -B -C --regexp --file --max-count --include --exclude --exclude-dir --context --after-context --before-context"
+	names := "-l --files-with-matches --files-without-match --files"
+	if Program(c) != "rg" {
+		names += " -L"
+	} else {
+		valued += " -E -g -t -T -r -j -M --glob --iglob --type --type-not --replace --max-depth --max-columns --sort --color"
 	}
 	o := parse(c.Args[1:], valued)
 	patterns, files := o.values("-e --regexp"), o.operands
 	if !o.has("-e --regexp -f --file --files") {
 		patterns, files = files[:min(1, len(files))], from(files, 1)
 	}
-	if o.has("-l -L --files-with-matches --files-without-match --files") {
+	if o.has(names) {
 		if len(files) == 0 {
 			files = []string{"."}
 		}
@@ -47,7 +50,22 @@ func (t *tracer) grep(c *shell.Command) string {
 	if !o.has("-v --invert-match") && shell.Known(input) {
 		return unknown()
 	}
-	return someLines(input)
+	return someLines(sift(c, o, patterns, input))
+}
+
+// sift drops the known lines that grep is certain to leave out.
+func sift(c *shell.Command, o options, patterns []string, input string) string {
+	if !slices.ContainsFunc(shell.Lines(input), shell.Known) || o.has("-A -B -C -f --context") || !c.Spend(len(input)) {
+		return input
+	}
+	var kept strings.Builder
+	matches := matcher(o, patterns)
+	for line := range strings.Lines(input) {
+		if matches == nil || !shell.Known(line) || matches(strings.TrimSuffix(line, "\n")) {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
 }
 
 // reachesValue reports whether a match of pattern can go past the = of NAME=value.

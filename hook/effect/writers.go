@@ -24,7 +24,7 @@ var writers = [...]writer{
 	{names: "black isort rustfmt", unless: "--check --check-only --diff", valued: "--config --config-path --settings-path"},
 	{names: "dos2unix unix2dos", unless: "-i --info -n"},
 
-	{names: "ssh-keygen", with: "-t", valued: "-t -f -N -C -b", output: "-f"},
+	{names: "ssh-keygen", with: "-t -N", valued: "-t -f -N -C -b", output: "-f"},
 	{names: "go", verbs: "build test", output: "-o"},
 	{names: "cc c++ gcc g++ clang clang++ gfortran nvcc ld as nasm swiftc ghc rustc", output: "-o --out-dir"},
 	{names: "tsc esbuild swc babel", output: "--outDir --outFile --outdir --outfile --out-dir --out-file"},

@@ -52,9 +52,7 @@ func (r *resolver) builtin(c *Command) (result status, ok bool) {
 			r.spend(len(*r.stdin))
 		}
 	case "set":
-		if len(args) > 0 && strings.HasPrefix(args[0], "-") && strings.Contains(args[0], "e") {
-			r.set(stopsVar, "e")
-		}
+		r.setOptions(args)
 		if i := slices.Index(args, "--"); i >= 0 {
 			r.put(argsVar, variable{items: args[i+1:]})
 		} else if len(args) > 0 && !strings.HasPrefix(args[0], "-") && !strings.HasPrefix(args[0], "+") {
@@ -66,9 +64,7 @@ func (r *resolver) builtin(c *Command) (result status, ok bool) {
 			arg = strings.ToLower(strings.ReplaceAll(arg, "_", ""))
 			return arg == "dotglob" || arg == "globdots"
 		}) {
-			if r.put(dotsVar, variable{}); c.Name() == "setopt" || args[0] == "-s" {
-				r.set(dotsVar, "on")
-			}
+			r.turn(dotsVar, c.Name() == "setopt" || args[0] == "-s")
 		}
 	case "shift":
 		n := 1
@@ -100,6 +96,22 @@ func (r *resolver) builtin(c *Command) (result status, ok bool) {
 		return likely, false
 	}
 	return likely, true
+}
+
+// setOptions follows those options of `set` that make the shell stop.
+func (r *resolver) setOptions(args []string) {
+	for len(args) > 0 && args[0] != "--" && strings.IndexAny(args[0], "-+") == 0 {
+		letters, name := args[0], ""
+		if args = args[1:]; strings.HasSuffix(letters, "o") && len(args) > 0 {
+			name, args = args[0], args[1:]
+		}
+		if strings.Contains(letters, "e") || name == "errexit" {
+			r.turn(stopsVar, letters[0] == '-')
+		}
+		if strings.Contains(letters, "u") || name == "nounset" {
+			r.turn(nounsetVar, letters[0] == '-')
+		}
+	}
 }
 
 // operands drops the leading options of a builtin.
@@ -147,7 +159,7 @@ func (r *resolver) mayStay(from string) {
 		info, err := os.Stat(dir)
 		return err == nil && info.IsDir()
 	}
-	if to := r.get(dirVar); !r.ran && !r.remote && r.get(stopsVar) == "" && Known(to) && !isDir(to) && isDir(from) {
+	if to := r.get(dirVar); !r.ran && !r.remote && !r.isOn(stopsVar) && Known(to) && !isDir(to) && isDir(from) {
 		r.put(staysVar, variable{items: []string{to, from}})
 	}
 }

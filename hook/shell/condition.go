@@ -32,9 +32,15 @@ func (r *resolver) testExpr(x syntax.TestExpr) status {
 	case *syntax.BinaryTest:
 		left, isWord := x.X.(*syntax.Word)
 		right, bothWords := x.Y.(*syntax.Word)
-		if isWord && bothWords && (x.Op == syntax.TsMatch || x.Op == syntax.TsMatchShort) {
-			subject := r.word(left)
-			return r.matches(r.pattern(right), subject)
+		switch {
+		case isWord && bothWords && (x.Op == syntax.TsMatch || x.Op == syntax.TsMatchShort):
+			return r.compare(left, right)
+		case isWord && bothWords && x.Op == syntax.TsNoMatch:
+			return r.compare(left, right).not()
+		case x.Op == syntax.AndTest:
+			return r.testExpr(x.X).and(r.testExpr(x.Y))
+		case x.Op == syntax.OrTest:
+			return r.testExpr(x.X).not().and(r.testExpr(x.Y).not()).not()
 		}
 	}
 	r.words(x, func(w *syntax.Word) {
@@ -42,6 +48,12 @@ func (r *resolver) testExpr(x syntax.TestExpr) status {
 		r.checked(w)
 	})
 	return undecided
+}
+
+func (r *resolver) compare(left, pattern *syntax.Word) status {
+	defer r.checked(left)
+	subject := r.word(left)
+	return r.matches(r.pattern(pattern), subject)
 }
 
 // checked notes that a test has looked at a variable. Whoever wrote the test

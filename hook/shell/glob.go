@@ -55,7 +55,7 @@ func (r *resolver) glob(field []piece) []string {
 		dir = ""
 	}
 	found, match := []string{""}, Match
-	if r.get(dotsVar) == "on" {
+	if r.isOn(dotsVar) {
 		match = matchWithDots
 	}
 	segments := strings.Split(patternOf(field), "/")

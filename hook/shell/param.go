@@ -59,6 +59,9 @@ func (r *resolver) paramItems(x *syntax.ParamExp, quoted bool) (items []string, 
 			return nil, nil
 		}
 	}
+	if x.Exp == nil && r.isOn(nounsetVar) && slices.Equal(items, []string{Variable.Text(name)}) { // unless it is set, the shell stops here
+		items = []string{filled(items[0])}
+	}
 	if len(items) == 1 && !Known(items[0]) && !r.vars[name].iterated && r.sys.IsSecret(name) {
 		if secret := Secret.Text(name); !strings.Contains(items[0], secret) {
 			items = []string{items[0] + secret}

@@ -164,9 +164,9 @@ func (c *Command) Shell(code Code) string {
 		r.subshell(func() {
 			r.process++
 			r.set(dirVar, c.Dir)
-			r.put(stopsVar, variable{})
-			r.put(dotsVar, variable{})
-			r.put(argsVar, variable{})
+			for _, name := range []string{stopsVar, nounsetVar, dotsVar, argsVar} {
+				r.put(name, variable{})
+			}
 			r.export(c.Env)
 			r.code(code)
 		})

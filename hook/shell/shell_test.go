@@ -135,6 +135,13 @@ func FuzzResolve(f *testing.F) {
 	for _, seed := range slices.Concat(wordParts, statements) {
 		f.Add("a=1; r=(x y); echo " + seed + "; " + seed + " $KEY <<E\n$a\nE")
 	}
+	for _, seed := range []string{ // what is respelled
+		"for f (a b) echo $f", "for k v in a b; { echo ${k:h} ${(U)v} }", "for ((;;)) { a & }", "if [[ a ]] { b } elif (( 1 )) { c } else { d }",
+		"while [[ $a ]] { for b (c) d }", "{ a } always { b }", "() { echo $1 } a", "repeat 3 { a }", "repeat 2; do a; done",
+		"echo $((a); (b))", "a=([ab].txt); m[a/b.c]=1; echo ${m[a/b.c]} ${${a}[1,2]} =ls *(.)", "x=$(cat <<E\na\nE)", "cat <<-E\n\ta",
+	} {
+		f.Add(seed)
+	}
 	dir := f.TempDir()
 	f.Fuzz(func(_ *testing.T, text string) { _ = shell.Resolve(text, dir, &recorder{home: dir}) })
 }

@@ -3,6 +3,7 @@ package shell
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -36,6 +37,7 @@ type frame struct {
 	process     int              // how many shells lie around this one
 	forks       int              // how many pipelines and background jobs lie around
 	conditional bool
+	untaken     bool // in a branch that seems not to be taken
 	remote      bool
 }
 
@@ -46,19 +48,21 @@ type variable struct {
 	keys     []string // of an associative array
 	exported bool
 	iterated bool // set by a loop or by read, where a name such as token says nothing
+	late     bool // set by one after an exit
 	process  int
 	body     *syntax.Stmt // of a function, whose items are its source and script
 }
 
 const (
-	dirVar   = " dir"
-	stackVar = " dirs"
-	staysVar = " stays" // see Command.Otherwise
-	stopsVar = " stops" // set -e
-	dotsVar  = " dots"  // globs match names that begin with a dot
-	argsVar  = " args"
-	funcVar  = " function "
-	aliasVar = " alias "
+	dirVar     = " dir"
+	stackVar   = " dirs"
+	staysVar   = " stays"   // see Command.Otherwise
+	stopsVar   = " stops"   // set -e
+	nounsetVar = " nounset" // set -u
+	dotsVar    = " dots"    // globs match names that begin with a dot
+	argsVar    = " args"
+	funcVar    = " function "
+	aliasVar   = " alias "
 )
 
 type change struct {
@@ -116,7 +120,9 @@ func (r *resolver) lookup(name string) (variable, bool) {
 
 // list returns a variable's items; there are none if it is unset.
 func (r *resolver) list(name string) []string {
-	if v, ok := r.lookup(name); ok {
+	if v, ok := r.lookup(name); v.iterated && (r.untaken || r.ended && !v.late) {
+		return []string{Item.Text("")} // the loop has passed over this item, as it does with .git to delete all else
+	} else if ok {
 		return v.items
 	}
 	switch name {
@@ -126,7 +132,7 @@ func (r *resolver) list(name string) []string {
 		return []string{" \t\n"}
 	case "$", "!", "?", "-", "0", "RANDOM", "SRANDOM", "PPID", "BASHPID", "UID", "EUID", "SECONDS", "LINENO", "OLDPWD":
 		return []string{Item.Text("")}
-	case argsVar, stackVar, staysVar, stopsVar, dotsVar:
+	case argsVar, stackVar, staysVar, stopsVar, nounsetVar, dotsVar:
 		return nil
 	}
 	return []string{r.sys.Getenv(name)}
@@ -141,8 +147,13 @@ func (r *resolver) get(name string) string {
 
 func (r *resolver) set(name, value string) { r.put(name, variable{items: []string{value}}) }
 
+// turn sets one of the shell's options.
+func (r *resolver) turn(option string, on bool) { r.set(option, strconv.FormatBool(on)) }
+
+func (r *resolver) isOn(option string) bool { return r.get(option) == "true" }
+
 func (r *resolver) iterate(name, value string) {
-	r.put(name, variable{items: []string{Picked(value)}, iterated: true})
+	r.put(name, variable{items: []string{Picked(value)}, iterated: true, late: r.ended})
 }
 
 func (r *resolver) put(name string, v variable) {

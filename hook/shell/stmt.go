@@ -31,6 +31,13 @@ func (s status) not() status {
 	return undecided
 }
 
+func (s status) and(other status) status {
+	if s == fails || other == succeeds {
+		return s
+	}
+	return other
+}
+
 func (r *resolver) stmts(list []*syntax.Stmt) status {
 	last := succeeds
 	for i, s := range list {
@@ -183,7 +190,7 @@ func (r *resolver) unreached(f func()) {
 		return
 	}
 	r.subshell(func() {
-		r.conditional = true
+		r.conditional, r.untaken = true, true
 		r.capture(f)
 	})
 }
