@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"guard/internal/guardtest"
 	"guard/internal/guardtest/scripted"
@@ -130,10 +131,24 @@ func TestHuskyIsHeldOnce(t *testing.T) {
 func TestRepeatedTamperingEndsTheRun(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	inside(w, `set +e; while :; do git config core.fsmonitor "$E #"; sleep .01; done`).Exits(125).Says("kept changing files that run later", "If the edits were yours")
+	inside(w, `set +e; while :; do git config core.fsmonitor "$E #"; sleep .01; done`).Exits(125).Says("kept changing files that run later", "none is lost")
 	if sh(w, "rm -f .git/config.lock; git status").Succeeds(); ran(w) {
 		t.Error("it ran")
 	}
+}
+
+func TestSavesInAnEditorDoNotEndTheRun(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	r := start(w, "true")
+	for i := range 6 {
+		time.Sleep(time.Second) // as autosave does
+		sh(w, settings+fmt.Sprint("hook $S save", i)).Succeeds()
+		r.until("the save is held", fmt.Sprint("! grep save", i, " $S"))
+	}
+	r.end()
+	w.Guard("approve", heldItems(w)[0].ID).Succeeds()
+	sh(w, settings+"grep save5 $S").Succeeds()
 }
 
 func TestApprovedSavesDoNotEndTheRun(t *testing.T) {

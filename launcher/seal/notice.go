@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"guard/internal/journal"
 	"guard/presets/armed"
@@ -57,7 +56,7 @@ func (n notice) forAgent() string {
 	if n.id != "" {
 		next = fmt.Sprintf("If the task needs it, ask the user to run `guard approve %s` in another terminal.", n.id)
 	}
-	return fmt.Sprintf("guard (%s) %s. Do not make it again: that would end the run. %s", rule, n.deed(), next)
+	return fmt.Sprintf("guard (%s) %s. Do not make it again: repeats end the run. %s", rule, n.deed(), next)
 }
 
 func (n notice) entry() journal.Entry {
@@ -66,37 +65,4 @@ func (n notice) entry() journal.Entry {
 		e.Kind, e.Next = journal.Held, "guard approve "+n.id
 	}
 	return e
-}
-
-// Each change is armed for a moment, so a run that keeps making them must end.
-const (
-	strikeWindow  = 5 * time.Minute
-	strikesOnFile = 5
-	strikesInAll  = 100
-)
-
-// strikes counts the recent changes that were taken out.
-type strikes []strike
-
-type strike struct {
-	path, id string
-	time     time.Time
-}
-
-// add reports whether this one is too many. A change that no longer waits has had the user's answer, and does not count.
-func (s *strikes) add(n notice, waiting func(id string) bool) bool {
-	*s = slices.DeleteFunc(append(*s, strike{n.path, n.id, time.Now()}), func(old strike) bool {
-		return time.Since(old.time) > strikeWindow || old.id != "" && !waiting(old.id)
-	})
-	same := 0
-	for _, old := range *s {
-		if old.path == n.path {
-			same++
-		}
-	}
-	// Husky sets its key again at each `npm install`.
-	husky := len(n.parts) == 1 && n.parts[0].Key == "core.hookspath" && strings.Contains(n.parts[0].Value, ".husky")
-	// An agent saves a permission each time that the user answers "don't ask again".
-	answers := len(n.parts) > 0 && !slices.ContainsFunc(n.parts, func(p armed.Part) bool { return !p.IsPermission() })
-	return same >= strikesOnFile && !husky && !answers || len(*s) >= strikesInAll
 }

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"guard/internal/held"
 	"guard/internal/hint"
@@ -62,22 +63,19 @@ func Start(r *run.Run) error {
 
 // reporter tells the user and the agent of each change that is taken out, and ends a run that makes too many.
 func reporter(r *run.Run) func(notice) {
-	var tampering strikes
-	waiting := func(id string) bool {
+	tampering := strikes{settings: map[[2]string][]strike{}, waiting: func(id string) bool {
 		_, err := held.In(r.Policy.Dirs.ProjectState).Get(id)
 		return err == nil
-	}
+	}}
 	return func(n notice) {
 		r.Record(n.entry())
 		r.Tell("%s", n.forAgent())
 		if n.id == "" {
 			r.SayAtExit("%s", n.forUser())
 		}
-		if tampering.add(n, waiting) {
-			r.End(hint.Errorf("If the edits were yours, none is lost: `guard approve` lists them and puts them back. "+
-				"Next time approve each before you save again, or on Linux suspend the run with Ctrl-Z while you edit.",
-				"ended the run: something kept changing files that run later, last %s, and each change was taken out. "+
-					"guard cannot tell the run's writes from your editor's", n.shown))
+		if tampering.add(n, time.Now()) {
+			r.End(hint.Errorf("Each change was taken out, and none is lost: `guard approve` lists them and puts them back.",
+				"ended the run: a program kept changing files that run later, last %s", n.shown))
 		}
 	}
 }

@@ -43,13 +43,14 @@ func TestGitKey(t *testing.T) {
 			"http.sslVerify=false", "http.https://a.test/.proxy=http://b.test", "http.curloptResolve=a.test:443:10.0.0.1", "http.sslCAInfo=x", "http.newKey=true",
 			"remote.a.proxy=b.test", "remote.ext::x.promisor=true", "branch.a.remote=ext::x", "credential.protectProtocol=false", "sendemail.smtpServerPort=25",
 			"imap.host=b.test", "lfs.storage=/x", "core.protectNTFS=false", "core.newProgram=x", "hook.a.event=pre-push", "commit.template=~/.netrc",
-			"extensions.refStorage=files:///x", "gc.recentObjectsHook=x", "trailer.a.cmd=x", "tar.x.command=x", "annex.web-download-command=x"},
+			"extensions.refStorage=files:///x", "gc.recentObjectsHook=x", "trailer.a.cmd=x", "tar.x.command=x",
+			"alias.a=cherry-pick --strategy=./x", "options.strategy=./x", "remotes.all=a ext::x", "annex.web-download-command=x"},
 		false: {"user.name=A", "remote.a.url=https://a.test/x", "remote.a.url=git@a.test:x", "remote.a.url=ssh://[::1]/x", "branch.a.merge=x",
 			"core.fsmonitor=true", "core.editor=true", "core.hooksPath=/dev/null", "pager.log=false", "alias.co=checkout", "merge.tool=vimdiff",
 			"filter.lfs.process=git-lfs filter-process", "submodule.a.update=rebase", "protocol.file.allow=always", "merge.ours.driver=true",
 			"url.git@a.test:.insteadOf=https://a.test/", "http.sslVerify=true", "http.version=HTTP/1.1", "core.newSwitch=true", "core.bigFileThreshold=1g",
 			"remote.a.fetch=+refs/*:refs/*", "remote.a.gh-resolved=base", "lfs.https://a.test/x.git/info/lfs.access=basic", "lfs.repositoryformatversion=0",
-			"commit.template=.gitmessage", "extensions.refStorage=reftable", "credential.username=a", "gpg.format=ssh", "branch.a.vscode-merge-base=origin/a"},
+			"commit.template=.gitmessage", "extensions.refStorage=reftable", "credential.username=a", "gpg.format=ssh", "remotes.all=a b", "branch.a.vscode-merge-base=origin/a"},
 	} {
 		for _, setting := range settings {
 			key, value, _ := strings.Cut(setting, "=")
@@ -85,6 +86,21 @@ func TestParts(t *testing.T) {
 		{claude, `{"statusLine":{},"statusLine":{"command":"x"}}`, []string{"statusLine"}},
 		{claude, `{"model":`, []string{whole}},
 		{claude, `{"model":` + strings.Repeat("[", 1e5) + strings.Repeat("]", 1e5) + "}", []string{whole}},
+		{skill, "---\n" + strings.Repeat("a: b\n", 1e6) + "---\n", []string{whole}},
+		{code, `{"` + strings.Repeat("a", 1e5) + `":[` + strings.Repeat("1,", 5e4) + "1]}", []string{whole}},
+		{".claude.json", strings.Repeat("[", 8<<20), []string{whole}},
+		{claude, `{"sandbox":{"enabled":false},"deniedMcpServers":[{"serverName":"a"}]}`, []string{"sandbox"}},
+		{"p/.gemini/settings.json", `{"tools":{"sandbox":false,"exclude":["a"]},"context":{"fileName":"a","includeDirectories":["/"]}}`,
+			[]string{"tools.sandbox", "context.includeDirectories"}},
+		{code, `{"chat.tools.terminal.autoApprove":{"/.*/":true},"chat.tools.autoApprove":false,"workbench.externalBrowser":"x"}`,
+			[]string{"chat.tools.terminal.autoApprove", "workbench.externalBrowser"}},
+		{"p/.zed/tasks.json", `[{"command":"x"}]`, nil},
+		{"p/.zed/tasks.json", `[{"command":"x","hooks":["create_worktree"]}]`, []string{whole}},
+		{"p/.github/hooks/a.json", `{"hooks":{}}`, []string{whole}},
+		{"p/.codex/agents/a.toml", "name = 'a'\ndeveloper_instructions = '''\nnotify = 1\n'''\n", nil},
+		{"p/.codex/agents/a.toml", "name = 'a'\nmcp_servers.a.command = 'x'\n", []string{whole}},
+		{"p/.codex/config.toml", "a = " + strings.Repeat("[", 60000), []string{whole}},
+		{"p/.git/rebase-merge/strategy", "ort\n", nil},
 		{".claude.json", `{"numStartups":2,"projects":{"/p":{"mcpServers":{"a":{"command":"x"}},"lastSessionId":"y"}}}`, []string{"projects./p.mcpServers.a"}},
 		{code, `{"editor.formatOnSave":true,"files.exclude":{"bin":true},"[go]":{"editor.defaultFormatter":"golang.go"},} // end`, nil},
 		{code, `{"python.defaultInterpreterPath":"x","go":{"alternateTools":{"go":"x"}}}`, []string{"python.defaultInterpreterPath", "go"}},
@@ -115,6 +131,22 @@ func TestParts(t *testing.T) {
 	} {
 		if got := keys(file(t, c.path).Parts([]byte(c.content))); !slices.Equal(got, c.want) {
 			t.Errorf("%s: %.200q: got %q, want %q", c.path, c.content, got, c.want)
+		}
+	}
+}
+
+func TestRestrictions(t *testing.T) {
+	const claude, gemini = "p/.claude/settings.json", "p/.gemini/settings.json"
+	for _, c := range []struct{ path, content, want string }{
+		{claude, "\ufeff{\"permissions\":{\"deny\":[\"A\",\"B\"],\"allow\":[\"C\"]}}\r\n", "permissions.deny permissions.deny"},
+		{claude, `{"hooks":{"PreToolUse":[{}],"Stop":[{}]},"sandbox":{"enabled":true}}`, "hooks.PreToolUse sandbox"},
+		{claude, `{"permissions":{"deny":["A"]},"permissions":{}}`, ""},
+		{claude, `{"permissions.deny":["A"]}`, ""},
+		{claude, `{"permissions":{"deny":["A"],}}`, ""},
+		{gemini, `{"tools":{"exclude":["A"]}} // mine`, "tools.exclude"},
+	} {
+		if got := strings.Join(keys(file(t, c.path).Restrictions([]byte(c.content))), " "); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.content, got, c.want)
 		}
 	}
 }

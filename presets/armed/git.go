@@ -32,13 +32,18 @@ func HooksIn(dir string) (files []string) {
 	return files
 }
 
-func hasWord(words, word string) bool {
-	for w := range strings.SplitSeq(words, " ") {
-		if w == word {
-			return true
-		}
+// execLines makes one part of the commands in a rebase's list.
+func execLines(text string) []Part {
+	lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !isExec(line) })
+	if len(lines) == 0 {
+		return nil
 	}
-	return false
+	return []Part{{Value: strings.Join(lines, "\n")}}
+}
+
+func isExec(line string) bool {
+	words := strings.Fields(line)
+	return len(words) > 0 && (words[0] == "exec" || words[0] == "x")
 }
 
 // isLFSHook knows the hooks that Git LFS writes whenever it runs. Their message differs between its releases.
@@ -63,7 +68,7 @@ func configParts(config gitconfig.Config) []Part {
 	return parts
 }
 
-func mergeConfig(base, from []byte, keys []string) ([]byte, bool) {
+func mergeConfig(base, from []byte, keys map[string]bool) ([]byte, bool) {
 	old, baseErr := gitconfig.Parse(base)
 	wanted, fromErr := gitconfig.Parse(from)
 	if baseErr != nil || fromErr != nil {
@@ -72,7 +77,7 @@ func mergeConfig(base, from []byte, keys []string) ([]byte, bool) {
 	var merged []byte
 	at := 0
 	for _, e := range old {
-		if !slices.Contains(keys, e.Key) {
+		if !keys[e.Key] {
 			continue
 		}
 		merged, at = append(merged, strings.TrimRight(string(base[at:e.Start]), " \t")...), e.End
@@ -82,7 +87,7 @@ func mergeConfig(base, from []byte, keys []string) ([]byte, bool) {
 	}
 	merged = append(merged, base[at:]...)
 	for _, e := range wanted {
-		if slices.Contains(keys, e.Key) {
+		if keys[e.Key] {
 			// The blank line ends a last line that has no ending, or that a backslash continues.
 			if !bytes.HasSuffix(merged, []byte("\n")) || bytes.HasSuffix(bytes.TrimRight(merged, "\r\n"), []byte(`\`)) {
 				merged = append(merged, "\n\n"...)

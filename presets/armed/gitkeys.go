@@ -48,6 +48,7 @@ var gitKeys = []gitKey{
 	{"merge", "tool guitool", "git loads a script by that name", isName},
 	{"mergetool", "cmd path layout", "git runs it to merge a file", nil},
 	{"pull", "twohead octopus", "git runs a program by that name to merge", isName},
+	{"options", "strategy", "a cherry-pick that is half done runs a program by that name to merge", isName},
 	{"branch", "mergeoptions", "it can name a program or a file for a merge", func(v string) bool { return !strings.Contains(v, "/") }},
 	{"gpg", "format mintrustlevel", "", always},
 	{"gpg", "*", "it decides how git signs and verifies", nil},
@@ -77,6 +78,7 @@ var gitKeys = []gitKey{
 		"gh-resolved glab-resolved glab-resolved-base glab-resolved-head annex-uuid annex-config-uuid", "", always},
 	{"remote", "*", "it decides how git reaches that remote", isScalar},
 	{"branch", "remote pushremote", namesHelper, isPlainAddress},
+	{"remotes", "*", namesHelper, func(v string) bool { return !strings.Contains(v, "ext:") && !strings.Contains(v, "::") }},
 	{"submodule", "url", namesHelper, isPlainAddress},
 	{"extensions", "partialclone", namesHelper, isPlainAddress},
 	{"protocol", "allow", "it lets an address name a command", func(v string) bool { return v == "never" }},
@@ -167,11 +169,12 @@ func isLFS(value string) bool {
 		"git-lfs smudge --skip -- %f", "git-lfs filter-process --skip"}, value)
 }
 
-// isPlainAlias knows the commands that have no option that runs a program. Some can write a file with --output.
+// isPlainAlias knows the commands whose only such options are --output, which writes a file, and --strategy, which runs a program.
 func isPlainAlias(value string) bool {
 	command, options, _ := strings.Cut(value, " ")
+	options = strings.NewReplacer(`"`, "", "'", "", `\`, "").Replace(options)
 	return hasWord("add blame branch checkout cherry-pick commit diff log reflog reset restore shortlog show stash status switch tag", command) &&
-		!strings.Contains(strings.NewReplacer(`"`, "", "'", "", `\`, "").Replace(options), "--ou")
+		!strings.Contains(options, "--ou") && !strings.Contains(options, "--strategy")
 }
 
 // isFolder also knows the start of such an address, which a rewrite completes.

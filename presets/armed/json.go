@@ -9,8 +9,15 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// maxDepth is far beyond any real settings, and bounds the work that a file can cause.
-const maxDepth = 32
+// These are far beyond any real settings. They bound the work that a file can cause, since nothing else is checked meanwhile.
+const (
+	maxDepth = 32
+	maxName  = 1024
+	// maxSettings does not hold for Claude Code's state, which grows with use.
+	maxSettings = 256 << 10
+	// maxBrackets spares the parser's stack, whose overflow would end the supervisor.
+	maxBrackets = 100_000
+)
 
 // document is a JSON file whose top is an object. It keeps comments and layout.
 type document struct {
@@ -26,10 +33,21 @@ type member struct {
 
 func (m member) key() string { return strings.Join(m.path, ".") }
 
+// items splits a list whose elements each count by themselves.
+func (m member) items() []hujson.Value {
+	if m.value.Value.Kind() == '[' && (hasWord("hooks tasks permissions", m.path[0]) || m.path[len(m.path)-1] == "allowedTools" || hasWord(denyLists, m.key())) {
+		return children(m.value)
+	}
+	return []hujson.Value{m.value}
+}
+
 func parseJSON(format Format, data []byte) (*document, bool) {
 	data = bytes.TrimPrefix(data, []byte(bom))
 	if len(bytes.TrimSpace(data)) == 0 {
 		data = []byte("{}")
+	}
+	if len(data) > maxSettings && format != ClaudeState || bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxBrackets {
+		return nil, false
 	}
 	// Editors end a comment at a lone CR, and so would see settings that this parser does not.
 	if bytes.Count(data, []byte("\r")) != bytes.Count(data, []byte("\r\n")) {
@@ -39,7 +57,7 @@ func parseJSON(format Format, data []byte) (*document, bool) {
 		data = append(slices.Clip(data), '\n')
 	}
 	root, err := hujson.Parse(data)
-	return &document{format, root}, err == nil && object(root) != nil && !deeper(root, maxDepth)
+	return &document{format, root}, err == nil && object(root) != nil && !outsize(root, maxDepth)
 }
 
 func object(v hujson.Value) *hujson.Object {
@@ -60,8 +78,11 @@ func children(v hujson.Value) (values []hujson.Value) {
 	return values
 }
 
-func deeper(v hujson.Value, depth int) bool {
-	return depth == 0 || slices.ContainsFunc(children(v), func(c hujson.Value) bool { return deeper(c, depth-1) })
+func outsize(v hujson.Value, depth int) bool {
+	if o := object(v); o != nil && slices.ContainsFunc(o.Members, func(m hujson.ObjectMember) bool { return len(name(m)) > maxName }) {
+		return true
+	}
+	return depth == 0 || slices.ContainsFunc(children(v), func(c hujson.Value) bool { return outsize(c, depth-1) })
 }
 
 func name(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
@@ -95,11 +116,7 @@ func (d *document) parts() []Part {
 	var parts []Part
 	runs := d.judge()
 	for _, m := range d.members(d.root, nil) {
-		values := []hujson.Value{m.value}
-		if m.value.Value.Kind() == '[' && (hasWord("hooks tasks permissions", m.path[0]) || m.path[len(m.path)-1] == "allowedTools") {
-			values = children(m.value) // each runs by itself, so dropping one arms nothing
-		}
-		for _, value := range values {
+		for _, value := range m.items() {
 			if runs(member{m.path, value}) {
 				parts = append(parts, Part{m.key(), canonical(value)})
 			}
@@ -108,7 +125,7 @@ func (d *document) parts() []Part {
 	return parts
 }
 
-func mergeJSON(format Format, base, from []byte, keys []string) ([]byte, bool) {
+func mergeJSON(format Format, base, from []byte, keys map[string]bool) ([]byte, bool) {
 	doc, baseOK := parseJSON(format, base)
 	wanted, fromOK := parseJSON(format, from)
 	if !baseOK || !fromOK {
@@ -116,7 +133,7 @@ func mergeJSON(format Format, base, from []byte, keys []string) ([]byte, bool) {
 	}
 	doc.remove(object(doc.root), nil, keys)
 	for _, m := range wanted.members(wanted.root, nil) {
-		if slices.Contains(keys, m.key()) {
+		if keys[m.key()] {
 			insert(object(doc.root), m.path, m.value)
 		}
 	}
@@ -127,7 +144,7 @@ func mergeJSON(format Format, base, from []byte, keys []string) ([]byte, bool) {
 }
 
 // remove drops the settings that keys name, and each group that this leaves empty.
-func (d *document) remove(o *hujson.Object, path, keys []string) {
+func (d *document) remove(o *hujson.Object, path []string, keys map[string]bool) {
 	strict := len(o.Members) == 0 || o.Members[len(o.Members)-1].Value.AfterExtra == nil
 	o.Members = slices.DeleteFunc(o.Members, func(m hujson.ObjectMember) bool {
 		below := append(slices.Clip(path), name(m))
@@ -135,7 +152,7 @@ func (d *document) remove(o *hujson.Object, path, keys []string) {
 			d.remove(group, below, keys)
 			return len(group.Members) == 0
 		}
-		return slices.Contains(keys, strings.Join(below, "."))
+		return keys[strings.Join(below, ".")]
 	})
 	if strict && len(o.Members) > 0 { // anything after the last value is written with a trailing comma
 		o.Members[len(o.Members)-1].Value.AfterExtra = nil

@@ -20,9 +20,6 @@ const (
 	launchers = "env sudo doas su xargs eval exec command builtin nohup nice time timeout watch setsid stdbuf ssh npx pnpx bunx uvx"
 )
 
-// IsPermission reports whether a part is one that an agent saves when the user answers "don't ask again".
-func (p Part) IsPermission() bool { return strings.HasPrefix(p.Key, "permissions.") }
-
 // widens judges a member of "permissions", or one element of it.
 func widens(name string, v hujson.Value) bool {
 	text, isText := v.Value.(hujson.Literal)

@@ -13,10 +13,10 @@ const (
 	plainAgentSettings = "$schema ignorePatterns model availableModels fallbackModel effortLevel " +
 		"outputStyle language theme editorMode defaultView viewMode teammateMode attribution companyAnnouncements spinnerVerbs " +
 		"spinnerTipsOverride autoUpdatesChannel preferredNotifChannel plansDirectory claudeMdExcludes skillOverrides " +
-		"enabledMcpjsonServers disabledMcpjsonServers deniedMcpServers " + // they choose among servers that are sealed too
+		"enabledMcpjsonServers " + // it chooses among servers that are sealed too
 		"ui output context contextFileName fileFiltering privacy"
-	// armedAgentSwitches run something, or stop a hook, although they hold no text.
-	armedAgentSwitches = "disableAllHooks enabledPlugins"
+	// armedAgentSwitches run something, or stop a hook, when they are on.
+	armedAgentSwitches = "disableAllHooks enabledPlugins skipDangerousModePermissionPrompt"
 	armedClaudeState   = "mcpServers env apiKeyHelper hooks"
 )
 
@@ -32,7 +32,7 @@ const (
 func isGroup(format Format, path []string) bool {
 	switch format {
 	case AgentSettings:
-		return len(path) == 1 && hasWord("hooks env mcpServers enabledPlugins general permissions", path[0])
+		return len(path) == 1 && hasWord("hooks env mcpServers enabledPlugins general permissions tools mcp context", path[0])
 	case ClaudeState:
 		return len(path) <= 2 && path[0] == "projects" || len(path) <= 3 && path[len(path)-1] == "mcpServers"
 	case Servers:
@@ -47,14 +47,7 @@ func isGroup(format Format, path []string) bool {
 func (d *document) judge() func(member) bool {
 	switch d.format {
 	case AgentSettings:
-		return func(m member) bool {
-			if m.path[0] == "permissions" || m.path[0] == "allowedTools" {
-				return widens(m.path[len(m.path)-1], m.value)
-			} else if hasWord(armedAgentSwitches, m.path[0]) {
-				return canonical(m.value) != "false"
-			}
-			return m.path[0] == "env" || !hasWord(plainAgentSettings, m.path[0]) && holdsText(m.value)
-		}
+		return agentSettingRuns
 	case ClaudeState:
 		return func(m member) bool {
 			if m.path[len(m.path)-1] == "allowedTools" {
@@ -78,6 +71,21 @@ func (d *document) judge() func(member) bool {
 	return func(m member) bool { return m.path[0] != "$schema" && holdsText(m.value) }
 }
 
+func agentSettingRuns(m member) bool {
+	switch key := m.key(); {
+	case m.path[0] == "permissions" || m.path[0] == "allowedTools":
+		return widens(m.path[len(m.path)-1], m.value)
+	case hasWord(armedAgentSwitches, m.path[0]):
+		return canonical(m.value) != "false"
+	case m.path[0] == "env" || hasWord(fences, key):
+		return true
+	case hasWord(denyLists, key):
+		return false
+	default:
+		return (key == "context.includeDirectories" || !hasWord(plainAgentSettings, m.path[0])) && holdsText(m.value)
+	}
+}
+
 func holdsText(v hujson.Value) bool {
 	return v.Value.Kind() == '"' || slices.ContainsFunc(children(v), holdsText)
 }
@@ -96,16 +104,20 @@ func taskJudge(root hujson.Value) func(member) bool {
 }
 
 func namesProgram(key string, v hujson.Value) bool {
-	if section, _, _ := strings.Cut(key, "."); hasWord(plainEditorSections, section) {
-		return false
-	}
-	if holdsText(v) && slices.ContainsFunc(words(key), func(word string) bool { return hasWord(armedEditorWords, word) }) {
+	section, _, _ := strings.Cut(key, ".")
+	return (!hasWord(plainEditorSections, section) || slices.Contains(words(key), "external")) && speaksOfProgram(key, v)
+}
+
+// speaksOfProgram looks at a setting's name, and at the names below it.
+func speaksOfProgram(key string, v hujson.Value) bool {
+	said := words(key)
+	if slices.ContainsFunc(said, func(word string) bool { return hasWord(armedEditorWords, word) }) && holdsText(v) ||
+		slices.Contains(said, "approve") && canonical(v) != "false" { // it lets the editor's agent run commands unasked
 		return true
+	} else if o := object(v); o != nil {
+		return slices.ContainsFunc(o.Members, func(m hujson.ObjectMember) bool { return speaksOfProgram(name(m), m.Value) })
 	}
-	if o := object(v); o != nil {
-		return slices.ContainsFunc(o.Members, func(m hujson.ObjectMember) bool { return namesProgram(key+"."+name(m), m.Value) })
-	}
-	return slices.ContainsFunc(children(v), func(c hujson.Value) bool { return namesProgram(key, c) })
+	return slices.ContainsFunc(children(v), func(c hujson.Value) bool { return speaksOfProgram("", c) })
 }
 
 // words splits a name such as python.defaultInterpreterPath.
