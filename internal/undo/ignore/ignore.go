@@ -3,8 +3,6 @@
 package ignore
 
 import (
-	"path"
-	"slices"
 	"strings"
 )
 
@@ -36,23 +34,19 @@ func (r *Rules) With(dir, text string) *Rules {
 }
 
 func parse(line string) (p pattern, ok bool) {
-	for strings.HasSuffix(line, " ") && !strings.HasSuffix(line, `\ `) {
-		line = line[:len(line)-1]
-	}
+	trimmed := strings.TrimRight(line, " ")
+	escapes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
+	line = line[:min(len(trimmed)+escapes%2, len(line))]
 	if strings.HasPrefix(line, "#") {
 		return p, false
 	}
 	line, p.negated = strings.CutPrefix(line, "!")
 	line, p.dirOnly = strings.CutSuffix(line, "/")
 	p.anchored = strings.Contains(line, "/")
-	if strings.HasSuffix(line, "/**") {
-		line += "/*" // what is inside, not the folder itself
+	p.names = strings.Split(strings.TrimPrefix(line, "/"), "/")
+	if p.anchored && isAnyDepth(p.names[len(p.names)-1]) {
+		p.names = append(p.names, "*") // what is inside, not the folder itself
 	}
-	if strings.Contains(line, "[:") {
-		// path.Match would misread a class like [[:digit:]]. Err towards keeping files.
-		return pattern{names: []string{"*"}, negated: true}, p.negated
-	}
-	p.names = strings.Split(strings.ReplaceAll(strings.TrimPrefix(line, "/"), "[!", "[^"), "/")
 	return p, line != ""
 }
 
@@ -61,14 +55,15 @@ func parse(line string) (p pattern, ok bool) {
 func (r *Rules) Match(dir, name string, isDir bool) bool {
 	for ; r != nil; r = r.outer {
 		var names []string
-		for _, p := range slices.Backward(r.patterns) {
-			if p.dirOnly && !isDir || !matchName(p.names[len(p.names)-1], name) {
+		for i := len(r.patterns) - 1; i >= 0; i-- {
+			p := &r.patterns[i]
+			if p.dirOnly && !isDir || !p.matchName(len(p.names)-1, name) {
 				continue
 			}
 			if p.anchored && names == nil {
 				names = strings.Split(dir[len(r.dir):]+"/"+name, "/")[1:]
 			}
-			if !p.anchored || matchNames(p.names, names) {
+			if !p.anchored || p.matchNames(names) {
 				return !p.negated
 			}
 		}
@@ -76,26 +71,21 @@ func (r *Rules) Match(dir, name string, isDir bool) bool {
 	return false
 }
 
-func matchName(glob, name string) bool {
-	if glob == "" {
-		return false
-	}
-	// Most patterns fail on their last byte, which is far cheaper to see than a call to Match.
-	if last := glob[len(glob)-1]; last != '*' && last != '?' && last != ']' && last != name[len(name)-1] {
-		return false
-	}
-	ok, _ := path.Match(glob, name)
-	return ok
+// matchName lets an exception match in either case. It does for git wherever core.ignoreCase is set, as on macOS.
+func (p *pattern) matchName(i int, name string) bool {
+	return matchGlob(p.names[i], name) || p.negated && matchGlob(strings.ToLower(p.names[i]), strings.ToLower(name))
 }
 
+func isAnyDepth(glob string) bool { return len(glob) > 1 && strings.Trim(glob, "*") == "" }
+
 // matchNames lets ** stand for any number of folders. Only the last one ever needs another try.
-func matchNames(globs, names []string) bool {
-	g, star, resume := 0, -1, 0
+func (p *pattern) matchNames(names []string) bool {
+	globs, g, star, resume := p.names, 0, -1, 0
 	for n := 0; n < len(names); {
 		switch {
-		case g < len(globs) && globs[g] == "**":
+		case g < len(globs) && isAnyDepth(globs[g]):
 			g, star, resume = g+1, g, n
-		case g < len(globs) && matchName(globs[g], names[n]):
+		case g < len(globs) && p.matchName(g, names[n]):
 			g, n = g+1, n+1
 		case star >= 0:
 			resume++

@@ -14,22 +14,23 @@ func TestAgreesWithGit(t *testing.T) {
 	w, random := guardtest.New(t), rand.New(rand.NewPCG(1, 2))
 	var paths []string
 	for _, dir := range []string{"", "a/", "a/a/", "a/b/", "a/b/a/", "b/", "b/a/"} {
-		for _, name := range []string{"x", "x.o", "y.o", "#c", "s "} {
+		for _, name := range []string{"x", "x.o", "y.o", "#c", "s ", "é", "x-1", "x]", `x\`} {
 			w.Write(dir+name, "")
 			paths = append(paths, dir+name)
 		}
 	}
-	w.Sh("git init -q").Succeeds()
+	w.Sh("git init -q && git config core.precomposeUnicode false").Succeeds()
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	text := func() string {
 		text := pick("", "", "\ufeff")
 		for range 1 + random.IntN(4) {
-			text += pick("", "", "!") + pick("", "", "/", "**/", "a/", "a/**/", "*/", "/b/") +
-				pick("a", "b", "x", "*", "**", "*.o", "?.o", "[xz].o", "[!x].o", "#c", `\#c`, `s\ `, "x*") + pick("", "", "", "/", "/**", "  ") + pick("\n", "\r\n")
+			text += pick("", "", "!") + pick("", "", "/", "**/", "a/", "a/**/", "***/", "*/", "/b/") +
+				pick("a", "b", "x", "*", "**", "*.o", "?.o", "[xz].o", "[!x].o", "#c", `\#c`, `s\ `, "x*",
+					"***", "?", "??", "x[-_]1", "x[a-]?", "x[]]", "x[^]]*", "*[[:digit:]]", "[[:lower:]]*", "[[:no:]x]", "x[", `x\`, `x\\`, `x[\]]`, "[w-y]*", "[y-w]*") + pick("", "", "", "/", "/**", "  ") + pick("\n", "\r\n")
 		}
 		return text
 	}
-	for range 300 {
+	for range 400 {
 		top, inner := text(), text()
 		w.Write(".gitignore", top)
 		w.Write("a/.gitignore", inner)
@@ -47,5 +48,15 @@ func TestAgreesWithGit(t *testing.T) {
 				t.Fatalf("%q with %q and a/ %q: ignored = %v, unlike git", path, top, inner, ignored)
 			}
 		}
+	}
+}
+
+func TestAnExceptionMatchesInEitherCase(t *testing.T) {
+	w := guardtest.New(t)
+	const text = "*.log\n!Keep.log\n"
+	w.Write(".gitignore", text)
+	w.Sh("git init -q; touch keep.log; git -c core.ignoreCase=true status -s").Says("keep.log")
+	if rules := new(Rules).With("/p", text); rules.Match("/p", "keep.log", false) || !rules.Match("/p", "other.log", false) {
+		t.Error("a file that git may take for unignored counts as ignored, or the other way round")
 	}
 }
