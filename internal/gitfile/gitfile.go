@@ -25,10 +25,21 @@ func Target(dir, text string) string {
 // CommonDir returns the folder that holds the objects and branches of gitDir.
 // It goes by position, as the commondir file could point anywhere.
 func CommonDir(gitDir string) string {
-	if parent := filepath.Dir(gitDir); filepath.Base(parent) == "worktrees" {
+	if parent := filepath.Dir(gitDir); filepath.Base(parent) == "worktrees" && filepath.Base(gitDir) != ".git" {
 		return filepath.Dir(parent)
 	}
 	return gitDir
+}
+
+// Varint reads the kind of number that packs, indexes and reftables share. size is 0 if s does not begin with one.
+func Varint(s string) (value, size int) {
+	for i, c := range []byte(s[:min(len(s), 8)]) {
+		if value |= int(c & 0x7f); c&0x80 == 0 {
+			return value, i + 1
+		}
+		value = (value + 1) << 7
+	}
+	return 0, 0
 }
 
 func newHash(idSize int) hash.Hash {

@@ -63,6 +63,9 @@ func parseIndex(data string, idSize int) (Index, bool) {
 		return Index{}, false
 	}
 	version, count := uint32At(data, 4), int(uint32At(data, 8))
+	if version < 2 || version > 4 {
+		return Index{}, false
+	}
 	index := Index{Entries: make([]IndexEntry, 0, min(count, len(data)/64)), IDSize: idSize}
 	name, rest := "", data[headerSize:]
 	for room := 4 * len(data); len(index.Entries) < count; room -= len(name) {
@@ -76,8 +79,8 @@ func parseIndex(data string, idSize int) (Index, bool) {
 		}
 		fields, prefix := rest[:at], ""
 		if version == 4 { // a name is given as what to drop from the one before, and what to add
-			drop, size := varint(rest[at:])
-			if drop > len(name) {
+			drop, size := Varint(rest[at:])
+			if size == 0 || drop > len(name) {
 				return Index{}, false
 			}
 			prefix, at = name[:len(name)-drop], at+size
@@ -101,17 +104,6 @@ func parseIndex(data string, idSize int) (Index, bool) {
 		return Index{}, false
 	}
 	return index, true
-}
-
-func varint(s string) (value, size int) {
-	for size < min(len(s), 3) {
-		c := s[size]
-		if value, size = value|int(c&0x7f), size+1; c&0x80 == 0 {
-			break
-		}
-		value = (value + 1) << 7
-	}
-	return value, size
 }
 
 // Encode writes the entries, which must be in git's order, with no extension.

@@ -11,6 +11,7 @@ import (
 
 	"guard/internal/gitobj"
 	"guard/internal/guardtest"
+	"guard/internal/undo/undotest"
 )
 
 const history = `mkdir a; for i in 1 2 3 4 5 6; do { echo $i; seq 20000; } > a/f; git add a; git commit -qm $i; done
@@ -31,10 +32,14 @@ func TestReadsWhatGitWrote(t *testing.T) {
 		"loose":         "git init -q; " + history,
 		"offset deltas": "git init -q; " + history + "git gc -q",
 		"id deltas":     "git init -q; " + history + "git -c repack.useDeltaBaseOffset=false gc -q",
+		"reftable":      "git init -q; " + history,
 		"SHA-256":       "git init -q --object-format=sha256; " + history + "git gc -q",
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := guardtest.New(t)
+			if name == "reftable" {
+				undotest.UseReftable(w)
+			}
 			w.Sh(script).Succeeds()
 			gitDir := w.Path(".git")
 			refs := gitobj.Refs(gitDir)

@@ -11,12 +11,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/gitfile"
 	"guard/internal/nofollow"
 )
 
 const (
 	maxPacks = 200
-	maxChain = 250 // of deltas; git's default is 50
+	maxChain = 256 // of deltas; git's default is 50, and was 250 with --aggressive
 )
 
 // pack is a pack file with its index of version 2; see gitformat-pack(5).
@@ -82,13 +83,10 @@ func (p pack) read(offset int64, idSize, chain int) (kind string, data []byte) {
 	var base int64
 	switch code {
 	case offsetDelta:
-		c = next()
-		back := int64(c & 0x7f)
-		for c&0x80 != 0 {
-			c = next()
-			back = (back+1)<<7 | int64(c&0x7f)
-		}
-		base = offset - back
+		ahead, _ := r.Peek(8)
+		back, size := gitfile.Varint(string(ahead))
+		_, _ = r.Discard(size)
+		base = offset - int64(back)
 	case idDelta:
 		id := make([]byte, idSize)
 		_, _ = io.ReadFull(r, id)

@@ -30,6 +30,21 @@ func (d Dir) Unlock(name string) error {
 	return d.chmod(name, uint32(st.Mode)&0o7777|0o700)
 }
 
+// Create makes an empty file, and fails if the name is taken.
+func (d Dir) Create(name string) error {
+	fd, err := d.open(name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return err
+	}
+	return unix.Close(fd)
+}
+
+// SetTime sets the access and modification times of a name in d, in nanoseconds.
+func (d Dir) SetTime(name string, nanos int64) error {
+	t := unix.NsecToTimespec(nanos)
+	return unix.UtimesNanoAt(int(d), name, []unix.Timespec{t, t}, unix.AT_SYMLINK_NOFOLLOW)
+}
+
 // Remove unlinks a file or symlink.
 func (d Dir) Remove(name string) error { return unix.Unlinkat(int(d), name, 0) }
 

@@ -53,6 +53,8 @@ var states = []struct{ name, script, project string }{
 	{"detached", history + "git checkout -q --detach; echo d >d.txt; git add d.txt; git commit -qm detached" + staged, ""},
 	{"packed", history + "git gc -q; git update-index --index-version 4" + staged, ""},
 	{"linked worktree", history + "git worktree add -q -b linked ../linked; cd ../linked" + staged, "~/code/linked"},
+	{"reftable", history + "git rebase -q side || true" + dirty, ""},
+	{"reftable, linked worktree", history + "git worktree add -q -b linked ../linked; cd ../linked" + staged, "~/code/linked"},
 	{"submodule", history + `
 git init -q ../lib; (cd ../lib; echo lib >lib.txt; git add -A; git commit -qm lib)
 git -c protocol.file.allow=always submodule -q add ../lib sub; git commit -qm sub
@@ -76,6 +78,7 @@ var special = map[string][]string{
 	"staged":          {"git checkout -f main && git reset --hard HEAD~1", "git switch -f -C side", "git rm -rf src", "rm .env src/debug.log"},
 	"merge conflict":  {"git checkout -f", "git stash clear && git reflog expire --expire=now --all && git gc -q --prune=now"},
 	"rebase conflict": {"git rebase --abort"},
+	"reftable":        {"git rebase --abort"},
 	"submodule":       {"git -C sub reset --hard HEAD~1", "git reset --hard --recurse-submodules", "git submodule deinit -f sub"},
 }
 
@@ -117,6 +120,9 @@ func TestDiscardThenUndo(t *testing.T) {
 			t.Run(state.name, func(t *testing.T) {
 				t.Parallel()
 				w := guardtest.New(t)
+				if strings.HasPrefix(state.name, "reftable") {
+					undotest.UseReftable(w)
+				}
 				w.Sh("set -e; git init -q" + state.script).Succeeds()
 				if state.project != "" {
 					w.Project = w.Path(state.project)

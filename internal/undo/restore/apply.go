@@ -8,7 +8,9 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"guard/internal/gitfile/reftable"
 	"guard/internal/nofollow"
 	"guard/internal/undo"
 	"guard/internal/undo/pack"
@@ -18,6 +20,8 @@ import (
 
 // maxFailures are reported one by one. On a full disk every step fails alike.
 const maxFailures = 10
+
+const lockSuffix = ".lock"
 
 // writer applies a plan.
 type writer struct {
@@ -36,7 +40,10 @@ func (w *writer) run() error {
 	for _, pass := range []func(Step) bool{
 		func(s Step) bool { return s.Want.Kind == tree.None },
 		func(s Step) bool { return s.Want.Kind == tree.Dir },
-		func(s Step) bool { return s.Want.Kind != tree.None && s.Want.Kind != tree.Dir && !isKeystone(s) },
+		func(s Step) bool {
+			return s.Want.Kind != tree.None && s.Want.Kind != tree.Dir && !s.locks && !isKeystone(s)
+		},
+		func(s Step) bool { return s.locks && !isKeystone(s) },
 		isKeystone,
 	} {
 		for _, step := range w.plan.Steps {
@@ -103,6 +110,15 @@ func (w *writer) apply(step Step) error {
 			w.modes[parent] = e.Perm
 		}
 	}
+	if step.locks {
+		if err := dir.Create(name + lockSuffix); err != nil {
+			return fmt.Errorf("cannot lock it: %w", err)
+		}
+		defer func() { _ = dir.Remove(name + lockSuffix) }()
+		if err := w.checkRefs(dir, name, step); err != nil {
+			return err
+		}
+	}
 	now := lstat(dir, name)
 	if step.Want.Kind == tree.None {
 		return w.remove(dir, step, now)
@@ -129,7 +145,30 @@ func (w *writer) apply(step Step) error {
 		}
 		return dir.Symlink(name, target)
 	}
-	return dir.WriteFile(name, uint32(step.Want.Perm)&0o777, func(out io.Writer) error { return w.copyWanted(out, step) })
+	err = dir.WriteFile(name, uint32(step.Want.Perm)&0o777, func(out io.Writer) error { return w.copyWanted(out, step) })
+	if err == nil && step.Git && name == "index" && step.Content == nil {
+		// git looks twice at a file that is as new as the index. With a newer index it could miss a change to one.
+		err = dir.SetTime(name, step.Want.MTime)
+	}
+	return err
+}
+
+// checkRefs fails if writing a file of refs would undo what git has just done, or list a table that is not there.
+func (w *writer) checkRefs(dir nofollow.Dir, name string, step Step) error {
+	if text, _ := dir.ReadFile(name, maxRead); text != w.present.text(step.Path) {
+		return errors.New("git has just changed it; run the undo again")
+	}
+	if name != reftable.List || filepath.Base(filepath.Dir(step.Path)) != reftable.Dir {
+		return nil
+	}
+	var list strings.Builder
+	err := w.copyWanted(&list, step)
+	for table := range strings.FieldsSeq(list.String()) {
+		if lstat(dir, table).Kind != tree.File {
+			return errors.New("one of its tables could not be written")
+		}
+	}
+	return err
 }
 
 func (r *Restorer) copyWanted(out io.Writer, step Step) error {

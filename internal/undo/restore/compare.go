@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"guard/internal/hint"
@@ -64,6 +65,17 @@ func (present) find(path string) tree.Entry {
 	}
 	defer dir.Close()
 	return lstat(dir, filepath.Base(path))
+}
+
+// holdsFile reports whether path is a folder with more than folders below it.
+func (p present) holdsFile(path string) bool {
+	dir, err := nofollow.Open(path)
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	names, _ := dir.List()
+	return slices.ContainsFunc(names, func(n nofollow.Name) bool { return lstat(dir, n.Name).Kind != tree.Dir || p.holdsFile(path+"/"+n.Name) })
 }
 
 func lstat(dir nofollow.Dir, name string) tree.Entry {

@@ -64,7 +64,7 @@ func (r *repo) filesOf(commit string) files {
 
 // leftFile is what a reset would have put at a path. If the commit is out of reach, the index is the best witness.
 func (r *repo) leftFile(name string) gitobj.File {
-	if r.left() == nil || r.opaque {
+	if r.left() == nil {
 		return r.newIndex().file(name)
 	}
 	return r.left()[name]

@@ -84,6 +84,7 @@ func (r *Restorer) plan(snap *undo.Snapshot, o Options, reach reach) (*Plan, err
 		}
 	}
 	for _, repo := range p.repos {
+		repo.planTables()
 		repo.planRemovals()
 		repo.planIndex()
 	}
@@ -107,8 +108,11 @@ func (p *planner) removedByGit(c change) bool {
 	return r.newIndex().byName[name] == nil && r.wasBlob(r.committed()[name], c.was)
 }
 
+// covers reports whether a path is among those to restore.
+func (p *planner) covers(path string) bool { return len(p.only) == 0 || p.only.Covers(path) }
+
 func (p *planner) add(step Step) {
-	if len(p.only) == 0 || p.only.Covers(step.Path) {
+	if p.covers(step.Path) {
 		p.steps[step.Path] = step
 	}
 }

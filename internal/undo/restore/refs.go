@@ -9,31 +9,13 @@ import (
 	"strings"
 
 	"guard/internal/gitfile"
-	"guard/internal/gitobj"
+	"guard/internal/gitfile/reftable"
 	"guard/internal/hint"
 	"guard/internal/undo"
 	"guard/internal/undo/tree"
 )
 
 const stashRef = "refs/stash"
-
-// refs is the refs of a repository at one time.
-type refs struct {
-	text   func(path string) string
-	common string
-	packed map[string]string
-	// valid says that packed-refs is absent or well-formed.
-	valid bool
-}
-
-func readRefs(common string, text func(string) string) refs {
-	packed, valid := gitfile.PackedRefs(text(common + "/packed-refs"))
-	return refs{text, common, packed, valid}
-}
-
-func (r refs) loose(name string) string { return gitfile.Ref(r.text(r.common + "/" + name)) }
-
-func (r refs) get(name string) string { return cmp.Or(r.loose(name), r.packed[name]) }
 
 // commit resolves the value of HEAD.
 func commit(head string, get func(name string) string) string {
@@ -51,107 +33,118 @@ func (r *repo) planRefs() {
 	if !r.asked() || !r.losing && !r.reverting && !r.paths.Touches(r.workTree) {
 		return
 	}
-	old, now := readRefs(r.common, r.oldText), readRefs(r.common, r.present.text)
-	was, is := gitfile.Ref(r.oldText(r.gitDir+"/HEAD")), gitfile.Ref(r.present.text(r.gitDir+"/HEAD"))
-	r.oldHead = commit(was, old.get)
-	moves := r.since(r.gitDir + "/logs/HEAD")
+	r.old, r.now = r.bothRefs()
+	r.mendTables()
+	was, is := r.old.get("HEAD"), r.now.get("HEAD")
+	r.oldHead = commit(was, r.old.get)
+	moves := r.since("HEAD")
 	discard := r.discardIn(moves)
 	if r.leftHead, r.moved = r.oldHead, len(discard) > 0 || r.direct && r.scope.Resets > 0; len(discard) > 0 {
 		r.leftHead = discard[len(discard)-1].New
 	}
 
 	if r.final == nil {
-		r.planShared(old, now, discard, strings.TrimPrefix(was, "ref: "))
+		r.planShared(discard, strings.TrimPrefix(was, "ref: "))
 	}
 
 	settled := len(discard) > 0 && len(discard) == len(moves)
 	switch {
 	case was == is || was == "":
-	case is == "" && r.losing, settled && commit(is, now.get) == r.leftHead:
-		r.put(r.gitDir+"/HEAD", nil, Step{Label: "HEAD, at " + describe(was), loss: true})
+	case is == "" && r.losing, settled && commit(is, r.now.get) == r.leftHead:
+		r.setRef("HEAD", reftable.Ref{Value: was}, Step{Label: "HEAD, at " + describe(was), loss: true})
 		is = was
 	case r.reach == whole || r.moved:
 		r.note("HEAD stays at %s. In the snapshot it was at %s.", describe(is), describe(was))
 	}
-	r.sameHead = r.oldHead == commit(is, func(name string) string { return cmp.Or(r.final[name], now.get(name)) })
-	r.unmoves = settled && r.sameHead && is == was
+	r.sameHead = r.oldHead == commit(is, func(name string) string { return cmp.Or(r.final[name], r.now.get(name)) })
+	if settled && r.sameHead && is == was { // all of HEAD's moves are taken back
+		r.setLog("HEAD", r.old.log("HEAD"))
+	}
+	r.planStateRefs()
+}
+
+// planStateRefs is for reftables, which hold refs such as CHERRY_PICK_HEAD that are otherwise files.
+func (r *repo) planStateRefs() {
+	for _, name := range r.old.inTable(r.gitDir) {
+		was, is := r.old.loose(name), r.now.get(name)
+		if isState(name) && !strings.Contains(name, "/") && was.Value != is && r.resumes(is == "" && r.salvages(r.now.file(name), tree.Entry{})) {
+			r.setRef(name, was, Step{minor: true})
+		}
+	}
 }
 
 // planShared decides about the branches, tags and stashes.
-func (r *repo) planShared(old, now refs, discard []gitfile.Move, checkedOut string) {
-	if path := r.common + "/packed-refs"; r.losing && len(old.packed) > 0 && (!now.valid || r.present.text(path) == "") {
-		r.put(path, nil, Step{Label: "the packed branches and tags", loss: true})
-		now.packed = old.packed
+func (r *repo) planShared(discard []gitfile.Move, checkedOut string) {
+	if path := r.common + "/packed-refs"; r.losing && len(r.old.packed) > 0 && r.now.tables == nil && (!r.now.valid || r.present.text(path) == "") {
+		r.put(path, nil, Step{Label: "the packed branches and tags", loss: true, locks: true})
+		r.now.packed = r.old.packed
 	}
-	r.final = maps.Clone(old.packed)
-	r.past.walk("refs", r.was(r.common+"/refs"), func(name string, _ tree.Entry) { r.final[name] = "" })
-	for _, name := range slices.Sorted(maps.Keys(r.final)) {
+	names := slices.AppendSeq(r.old.inTable(r.common), maps.Keys(r.old.packed))
+	r.past.walk("refs", r.was(r.common+"/refs"), func(name string, _ tree.Entry) { names = append(names, name) })
+	r.final = map[string]string{}
+	for _, name := range tree.NewPaths(names) {
 		if gitfile.IsRefName(name) && name != stashRef {
-			r.final[name] = r.planRef(name, old, now, discard, name == checkedOut)
+			r.final[name] = r.planRef(name, discard, name == checkedOut)
 		}
 	}
-	if r.losing && old.get(stashRef) != "" {
+	if r.losing && r.old.get(stashRef) != "" {
 		r.planStash()
-	}
-	if list := r.common + "/reftable/tables.list"; r.opaque && (r.losing || r.moved) && r.present.text(list) != "" && r.present.text(list) != r.oldText(list) {
-		r.note("Branches and stashes stay as they are: this repository keeps them in the reftable format. `git reflog` and `git fsck --lost-found` find their commits.")
 	}
 }
 
 // planRef decides about one ref, and returns the value that it will have.
-func (r *repo) planRef(name string, old, now refs, discard []gitfile.Move, checkedOut bool) string {
-	was, is := old.get(name), now.get(name)
+func (r *repo) planRef(name string, discard []gitfile.Move, checkedOut bool) string {
+	was, is := r.old.get(name), r.now.get(name)
 	if was == "" || was == is {
 		return is
 	}
 	kept := strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/tags/")
-	switch gone := is == "" || now.loose(name) == "" && r.present.find(r.common+"/packed-refs").Kind == tree.None; {
+	gone := is == "" || r.now.loose(name).Value == "" && r.present.find(r.common+"/packed-refs").Kind == tree.None
+	switch {
 	case gone && !r.losing:
 		return is
-	case gone && r.blocked(name, now):
+	case gone && r.blocked(name):
 		r.note("%s is not restored, as a newer one has taken its name. It was at %s.", label(name), describe(was))
 		return is
 	case gone:
 		r.revived = append(r.revived, name)
-	case r.leftBy(discard, name, was, is):
-		r.rewound = append(r.rewound, name)
-	default:
-		if kept && (r.reach == whole || len(r.scope.Refs) > 0 && r.losing || r.moved && checkedOut || r.snap.Kind == undo.Undo && r.paths.Has(r.common+"/"+name)) {
+	case !r.leftBy(discard, name, was, is):
+		if kept && (r.reach == whole || len(r.scope.Refs) > 0 && r.losing || r.moved && checkedOut || r.snap.Kind == undo.Undo && r.paths.Has(r.now.file(name))) {
 			short := strings.SplitN(name, "/", 3)[2]
 			r.note("%s has moved since, so it stays at %s. In the snapshot it was at %s. To have both: git branch %s %s",
 				label(name), describe(is), describe(was), hint.Word(short+"-"+r.snap.ID), describe(was))
 		}
 		return is
 	}
-	if r.put(r.common+"/"+name, []byte(was+"\n"), Step{Label: label(name) + ", at " + describe(was), loss: kept}); r.steps[r.common+"/"+name].Path == "" {
-		return is // not among the paths that were asked for
+	if !r.setRef(name, reftable.Ref{Value: was, Peeled: r.old.loose(name).Peeled}, Step{Label: label(name) + ", at " + describe(was), loss: kept}) {
+		return is
+	}
+	if !gone || r.now.log(name) == nil {
+		r.setLog(name, r.old.log(name))
 	}
 	return was
 }
 
 // blocked reports whether a ref's name is a folder of a newer one, or the other way round.
-func (r *repo) blocked(name string, now refs) bool {
+func (r *repo) blocked(name string) bool {
 	for dir := filepath.Dir(name); dir != "refs"; dir = filepath.Dir(dir) {
-		if now.get(dir) != "" {
+		if r.now.get(dir) != "" {
 			return true
 		}
 	}
-	if r.present.find(r.common+"/"+name).Kind != tree.Dir && len(now.packed) == 0 {
-		return false
-	}
 	if r.liveRefs == nil {
-		r.liveRefs = tree.NewPaths(slices.Collect(maps.Keys(gitobj.Refs(r.common))))
+		r.liveRefs = tree.NewPaths(r.now.inTable(r.common), slices.Collect(maps.Keys(r.now.packed)))
 	}
-	return r.liveRefs.Below(name)
+	return r.liveRefs.Below(name) || r.present.holdsFile(r.common+"/"+name)
 }
 
 // since returns what a reflog has gained since the snapshot. If it has lost anything, it tells nothing.
-func (r *repo) since(log string) []gitfile.Move {
-	added, ok := strings.CutPrefix(r.present.text(log), r.oldText(log))
-	if !ok {
+func (r *repo) since(name string) []gitfile.Move {
+	old, now := r.old.log(name), r.now.log(name)
+	if len(now) < len(old) || !slices.Equal(old, now[:len(old)]) {
 		return nil
 	}
-	return gitfile.Reflog(added)
+	return now[len(old):]
 }
 
 func isReset(m gitfile.Move) bool { return strings.HasPrefix(m.Message, "reset: ") }
@@ -194,7 +187,7 @@ func (r *repo) discardIn(moves []gitfile.Move) []gitfile.Move {
 
 // leftBy reports whether the discard, and nothing else, took a branch from was to is.
 func (r *repo) leftBy(discard []gitfile.Move, name, was, is string) bool {
-	moves := r.since(r.common + "/logs/" + name)
+	moves := r.since(name)
 	if len(moves) == 0 || moves[0].Old != was || moves[len(moves)-1].New != is {
 		return false
 	}
@@ -208,31 +201,26 @@ func (r *repo) leftBy(discard []gitfile.Move, name, was, is string) bool {
 
 // planStash puts dropped stashes back among those that are there.
 func (r *repo) planStash() {
-	ref, log := r.common+"/"+stashRef, r.common+"/logs/"+stashRef
-	stashes, now := gitfile.Reflog(r.oldText(log)), gitfile.Reflog(r.present.text(log))
+	stashes, now := r.old.log(stashRef), r.now.log(stashRef)
 	in := func(list []gitfile.Move) func(gitfile.Move) bool {
 		return func(m gitfile.Move) bool {
 			return slices.ContainsFunc(list, func(o gitfile.Move) bool { return o.New == m.New })
 		}
 	}
 	dropped := slices.DeleteFunc(slices.Clone(stashes), in(now))
-	if len(stashes) == 0 || len(dropped) == 0 && readRefs(r.common, r.present.text).get(stashRef) != "" {
+	if len(stashes) == 0 || len(dropped) == 0 && r.now.get(stashRef) != "" {
 		return
 	}
 	stashes = append(stashes, slices.DeleteFunc(now, in(stashes))...)
-	var text strings.Builder
-	for i := range stashes {
-		if i > 0 {
-			stashes[i].Old = stashes[i-1].New // or git warns of a gap
-		}
-		text.WriteString(stashes[i].String())
+	for i := 1; i < len(stashes); i++ {
+		stashes[i].Old = stashes[i-1].New // or git warns of a gap
 	}
 	var messages []string
 	for _, m := range dropped {
 		messages = append(messages, m.Message)
 	}
-	r.put(log, []byte(text.String()), Step{})
-	r.put(ref, []byte(stashes[len(stashes)-1].New+"\n"), Step{Label: "stash (" + strings.Join(messages, "; ") + ")", loss: true})
+	r.setLog(stashRef, stashes)
+	r.setRef(stashRef, reftable.Ref{Value: stashes[len(stashes)-1].New}, Step{Label: "stash (" + strings.Join(messages, "; ") + ")", loss: true})
 }
 
 // lacksHead reports whether the commit that was checked out can no longer be read.

@@ -8,6 +8,7 @@ import (
 
 	"guard/internal/gitconfig"
 	"guard/internal/gitfile"
+	"guard/internal/gitfile/reftable"
 	"guard/internal/undo"
 	"guard/internal/undo/tree"
 	"guard/presets"
@@ -24,11 +25,11 @@ type repo struct {
 	reverting, direct bool
 
 	// What planRefs finds out.
+	old, now refs
 	oldHead  string // the commit then, or ""
 	leftHead string // the commit at which the command left HEAD
 	sameHead bool   // HEAD will be at oldHead once the plan is applied
 	moved    bool   // the command moved HEAD, or reset it in place
-	unmoves  bool   // the plan takes back all of HEAD's moves
 
 	oldIndex, newIndex func() index
 	left, committed    func() files
@@ -39,12 +40,13 @@ type shared struct {
 	common string
 	// losing says that branches and stashes that are gone come back.
 	losing bool
-	// opaque says that the refs are in a format that is not read.
-	opaque bool
 	// final is each ref of the snapshot as the plan leaves it, once that is decided.
-	final            map[string]string
-	revived, rewound []string
-	liveRefs         tree.Paths
+	final    map[string]string
+	revived  []string
+	liveRefs tree.Paths
+	// newTables go on top of the stacks of reftables, and the mended stacks come back whole. Both are by git folder.
+	newTables map[string]*newTable
+	mended    map[string]bool
 }
 
 // findRepos finds the git folders that lie in the snapshot. A .git file that points elsewhere is only a file.
@@ -56,11 +58,11 @@ func (p *planner) findRepos(dotGits []string) {
 			return
 		}
 		common := gitfile.CommonDir(gitDir)
-		if p.was(common).Kind != tree.Dir {
+		if p.was(common+"/HEAD").Kind == tree.None {
 			common = gitDir
 		}
 		if commons[common] == nil {
-			commons[common] = &shared{common: common, opaque: p.was(common+"/reftable").Kind == tree.Dir}
+			commons[common] = &shared{common: common, newTables: map[string]*newTable{}, mended: map[string]bool{}}
 		}
 		r := &repo{planner: p, shared: commons[common], workTree: workTree, gitDir: gitDir}
 		r.oldIndex = sync.OnceValue(func() index { return parseIndex(p.oldText(gitDir + "/index")) })
@@ -84,7 +86,7 @@ func (p *planner) findRepos(dotGits []string) {
 		r.direct = slices.ContainsFunc(p.reverts, aims)
 		r.reverting = r.direct || p.reverts.Covers(r.workTree)
 		r.losing = r.losing || p.reach != touched || p.scope.Unknown || p.paths.Touches(r.common+"/refs") || p.paths.Has(r.common+"/packed-refs") ||
-			slices.ContainsFunc(p.scope.Refs, aims) || p.cleaned(r.gitDir) && r.gitDir == r.common
+			p.paths.Touches(r.common+"/"+reftable.Dir) || slices.ContainsFunc(p.scope.Refs, aims) || p.cleaned(r.gitDir) && r.gitDir == r.common
 	}
 	// Of several work trees, the one that the command ran in knows what happened to their branches.
 	if i := slices.IndexFunc(p.repos, func(r *repo) bool { return r.direct }); i > 0 {
@@ -130,6 +132,9 @@ func (r *repo) put(path string, content []byte, step Step) {
 	if content != nil && step.Want.Kind != tree.File {
 		step.Want = tree.Entry{Kind: tree.File, Perm: 0o644}
 	}
+	if step.locks {
+		r.present.text(path) // remembered, for checkRefs
+	}
 	if step.Want.Kind != tree.None {
 		r.add(step)
 	}
@@ -158,6 +163,8 @@ func (r *repo) planFile(c change) {
 		if want, step.loss = true, true; name == "HEAD" {
 			step.Label = "the repository " + r.snap.Short(dir)
 		}
+	case r.old.tables != nil && r.now.tables != nil && (name == "HEAD" || name == "refs/heads"): // their text never changes
+		want, step.loss = salvage || r.replaced(c.path), name == "HEAD"
 	case name == "index" && own, name == "HEAD" && own:
 	case first == "objects" || first == "lfs":
 		// git itself packs and prunes objects, but what comes back may need them.
@@ -168,25 +175,23 @@ func (r *repo) planFile(c change) {
 	case first == "refs" || name == "packed-refs":
 		// An old file among the refs would be an old position. Only the frame comes back as it was.
 		want, step.minor = salvage && (c.was.Kind == tree.Dir && strings.Count(name, "/") < 2), name != "refs"
-	case first == "reftable":
-		want = salvage && r.present.find(dir+"/reftable/tables.list").Kind == tree.None
+	case first == reftable.Dir: // tables that cannot be read come back all together or not at all
+		want = salvage && !r.mended[dir] && r.present.find(tablePath(dir, reftable.List)).Kind == tree.None
 	case first == "logs":
-		ref := strings.TrimPrefix(name, "logs/")
-		rewound := own && ref == "HEAD" && r.unmoves || slices.Contains(r.rewound, ref)
-		want = c.was.Kind == tree.File && ref != stashRef && (salvage || rewound || c.missing() && slices.Contains(r.revived, ref))
-		step.minor = true
+		want, step.minor = salvage && c.was.Kind == tree.File && name != "logs/"+stashRef, true
 	case first == "worktrees" || first == "modules":
 		want = r.wantsOther(c, dir, salvage)
 	case isState(first):
-		// A merge or rebase can be taken up again only where it stood.
-		want = own && r.sameHead && (salvage || r.reach == whole || r.direct && r.reverts.Covers(r.workTree)) && (c.missing() || first != "FETCH_HEAD")
+		want = own && r.resumes(salvage) && (c.missing() || first != "FETCH_HEAD")
 		step.minor = name != "MERGE_HEAD" && name != "rebase-merge" && name != "rebase-apply"
 		if !step.minor {
 			step.Label = "the merge or rebase in progress"
 		}
 	case name == "config" && !c.missing():
 		r.planConfig(c)
-	case name == "shallow" || name == "index" || name == "HEAD": // by now it would be wrong, or is another work tree's
+	case name == "shallow": // a fetch may have made it wrong
+		want, step.Label = c.missing() && r.paths.Covers(c.path), r.snap.Short(c.path)
+	case name == "index" || name == "HEAD": // another work tree's
 	case strings.HasPrefix(name, "sharedindex."):
 		want, step.minor = c.missing(), true
 	default:
@@ -199,6 +204,11 @@ func (r *repo) planFile(c change) {
 		r.add(step)
 		r.result.locked = r.result.locked || c.locked
 	}
+}
+
+// resumes reports whether the state of a merge or rebase comes back. It can be taken up again only where it stood.
+func (r *repo) resumes(salvage bool) bool {
+	return r.sameHead && (salvage || r.reach == whole || r.direct && r.reverts.Covers(r.workTree))
 }
 
 // wantsOther decides about the git folder of a work tree that is not in the snapshot. It comes back whole or not at all.

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"guard/internal/gitfile"
+	"guard/internal/hint"
 	"guard/internal/undo"
 	"guard/internal/undo/tree"
 	"guard/presets"
@@ -46,6 +47,8 @@ type Step struct {
 	checkedOut bool
 	// minor marks one that is no reason to restore anything by itself.
 	minor bool
+	// locks marks a file of refs. It is written under git's lock, and only if git has not changed it since the plan.
+	locks bool
 }
 
 // Plan is what restoring a snapshot would do.
@@ -207,10 +210,13 @@ func (r *Restorer) unlock(plan *Plan) error {
 	return nil
 }
 
-// verify finds a damaged store before anything is written.
+// verify finds a damaged store, or a lock of git's, before anything is written.
 func (r *Restorer) verify(plan *Plan) error {
 	marker := tree.NewMarker(r.store.Packs)
 	for _, step := range plan.Steps {
+		if lock := step.Path + lockSuffix; step.locks && r.present.find(lock).Kind != tree.None {
+			return hint.Errorf("Try again when git has finished. If it has crashed, remove that file.", "nothing was restored: git has locked %s", hint.Line(plan.Snapshot.Short(lock)))
+		}
 		if step.Content == nil && (step.Want.Kind == tree.File || step.Want.Kind == tree.Symlink) {
 			if err := marker.Mark(step.Want); err != nil {
 				return fmt.Errorf("nothing was restored: %s: %w", plan.Snapshot.Short(step.Path), err)

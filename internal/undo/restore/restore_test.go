@@ -32,11 +32,20 @@ type world struct {
 func newWorld(t *testing.T, script string) *world {
 	t.Parallel()
 	w := &world{World: guardtest.New(t)}
+	if strings.Contains(t.Name(), "/reftable/") {
+		undotest.UseReftable(w.World)
+	}
 	w.Sh(`set -e; git init -q; mkdir src; for f in a.txt b.txt src/c.txt; do echo one >$f; done
 		git add -A; git commit -qm one; echo two >src/c.txt; git commit -qam two
 	` + script).Succeeds()
 	w.project = undo.ProjectOf(w.Policy(), true)
 	return w
+}
+
+// inBothFormats runs a test with refs in files, and again in reftables.
+func inBothFormats(t *testing.T, name string, test func(*testing.T)) {
+	t.Run("files/"+name, test)
+	t.Run("reftable/"+name, test)
 }
 
 func (w *world) take(kind undo.Kind, s scope.Scope) *undo.Snapshot {
@@ -145,7 +154,7 @@ func TestLaterWorkStays(t *testing.T) {
 			then:  "rm a.txt; mkdir a.txt; echo n >a.txt/n",
 			check: "cat a.txt a.txt.before-undo-1/n", want: "one n", note: "is now a.txt.before-undo-1"},
 	} {
-		t.Run(c.name, func(t *testing.T) {
+		inBothFormats(t, c.name, func(t *testing.T) {
 			w := newWorld(t, c.setUp)
 			snap := w.take(undo.Save, c.scope)
 			w.Sh("set -e; " + c.then).Succeeds()
@@ -164,13 +173,13 @@ func TestUnseenDamage(t *testing.T) {
 		echo staged >a.txt; git add a.txt; echo mine >a.txt; echo .env >.gitignore; echo K=1 >.env; mkdir -m 700 empty
 		printf '#!/bin/sh\n' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`
 	for _, damage := range []string{
-		`rm -rf "$PWD"`, `rm -rf "$(dirname "$PWD")"`, "rm -rf .git", "rm -rf .git/objects", "rm -rf .git/refs .git/packed-refs", "rm .git/index", "rm .env",
+		`rm -rf "$PWD"`, `rm -rf "$(dirname "$PWD")"`, "rm -rf .git", "rm -rf .git/objects", "rm -rf .git/refs .git/packed-refs .git/reftable", "rm .git/index", "rm .env",
 		"find . -type f -exec sh -c 'for f; do chmod u+w $f; : >$f; done' - {} +",
 		"find . -type f -exec sh -c 'for f; do chmod u+w $f; echo junk >$f; done' - {} +",
 		"git reset --hard HEAD~1", "git stash clear; git branch -D side loose; git tag -d v1; git gc --prune=now", "echo other >a.txt",
 		"mv src moved; rm -r moved; chmod 777 empty",
 	} {
-		t.Run(damage, func(t *testing.T) {
+		inBothFormats(t, damage, func(t *testing.T) {
 			w := newWorld(t, setUp)
 			before := undotest.State(w.World)
 			w.baseline = w.take(undo.Start, scope.Scope{}).Roots
@@ -188,10 +197,10 @@ func TestUnseenDamage(t *testing.T) {
 func TestOtherFormats(t *testing.T) {
 	for _, setUp := range []string{
 		"rm -rf .git; git init -q --object-format=sha256; git add -A; git commit -qm one; git commit -q --allow-empty -m two",
-		"git update-index --split-index", "git sparse-checkout set --sparse-index docs", "git config core.logAllRefUpdates false; rm -r .git/logs",
+		"git update-index --split-index", "git config feature.manyFiles true; git config index.threads 2", "git sparse-checkout set --sparse-index docs", "git config core.logAllRefUpdates false; rm -rf .git/logs",
 		"git config core.autocrlf true; rm b.txt; git checkout b.txt",
 	} {
-		t.Run(setUp, func(t *testing.T) {
+		inBothFormats(t, setUp, func(t *testing.T) {
 			w := newWorld(t, setUp+"; echo staged >a.txt; echo n >n.txt; git add a.txt n.txt; echo mine >a.txt")
 			before := undotest.State(w.World)
 			w.take(undo.Save, resetHard)
@@ -200,6 +209,92 @@ func TestOtherFormats(t *testing.T) {
 			undotest.Equal(t, before, undotest.State(w.World))
 		})
 	}
+}
+
+// TestRefsComeBackWhole compares the reflogs too, and has git go on working with what was written.
+func TestRefsComeBackWhole(t *testing.T) {
+	const (
+		setUp = `git config core.logAllRefUpdates always; git tag -am note v1; git switch -qc side HEAD~1; echo side >src/c.txt
+			GIT_COMMITTER_DATE='1700000000 -0830' git commit -qam side; git switch -q main; git symbolic-ref refs/heads/alias refs/heads/main
+			for n in 1 2 3; do echo $n >a.txt; git stash -qm $n; done; `
+		logs = `for ref in HEAD main side stash; do git log -g --date=raw --format='%H %gd %gn %ge %gs' $ref --; done`
+	)
+	for _, c := range []struct {
+		name, setUp, discard string
+		scope                scope.Scope
+	}{
+		{"branch", "", "git branch -D side; git tag -d v1; git symbolic-ref -d refs/heads/alias; git pack-refs --all", refs},
+		{"stash", "", "git stash drop 'stash@{1}'", refs},
+		{"reset", "", "git reset --hard HEAD~1", resetHard},
+		{"cherry-pick", "git cherry-pick side || true", "git reset --hard", resetHard},
+	} {
+		inBothFormats(t, c.name, func(t *testing.T) {
+			w := newWorld(t, setUp+c.setUp)
+			state := func() string { return undotest.State(w.World) + w.Sh(logs).Succeeds().Stdout }
+			before := state()
+			w.take(undo.Save, c.scope)
+			w.Sh("set -e; " + c.discard).Succeeds()
+			w.undo(nil, restore.Options{})
+			undotest.Equal(t, before, state())
+			w.Sh("git branch new && git branch -D new && git pack-refs --all && git fsck").Succeeds()
+			undotest.Equal(t, before, state())
+		})
+	}
+}
+
+func TestGitAtWork(t *testing.T) {
+	for meanwhile, want := range map[string]string{
+		"git branch side HEAD~1": "git has just changed it", "touch .git/refs/heads/side.lock || touch .git/reftable/tables.list.lock": "git has locked",
+	} {
+		inBothFormats(t, want, func(t *testing.T) {
+			w := newWorld(t, "git branch side")
+			snap := w.take(undo.Save, refs)
+			w.Sh("git branch -D side").Succeeds()
+			store, err := undo.Open(t.Context(), w.project.Store())
+			guardtest.Check(t, err)
+			defer store.Close()
+			r := restore.New(store, w.project.Dirs)
+			plan, err := r.Plan(snap, restore.Options{})
+			guardtest.Check(t, err)
+			theirs := w.Sh(meanwhile + "; git for-each-ref").Succeeds().Stdout
+			if _, err := r.Apply(t.Context(), plan); !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("got %v", err)
+			}
+			undotest.Equal(t, theirs, w.Sh("git for-each-ref").Succeeds().Stdout)
+		})
+	}
+}
+
+func TestRefsMigratedSince(t *testing.T) {
+	for from, to := range map[string]string{"files": "reftable", "reftable": "files"} {
+		t.Run("reftable/from "+from, func(t *testing.T) {
+			w := newWorld(t, "git refs migrate --ref-format="+from+" || true; git branch side HEAD~1")
+			snap := w.take(undo.Save, refs)
+			w.Sh("git branch -D side && git refs migrate --ref-format=" + to).Succeeds()
+			w.undo(snap, restore.Options{})
+			w.prints("git log --format=%s side; git reflog --format=%gs side; git fsck 2>&1; ls -d .git/reftable .git/logs | wc -l", "one branch: Created from HEAD~1 1")
+		})
+	}
+}
+
+// TestRacyIndex has a change that git sees only because the file is no older than the index.
+func TestRacyIndex(t *testing.T) {
+	w := newWorld(t, `git config core.trustCtime false; touch -t 202001010000 a.txt; git add a.txt
+		echo two >a.txt; touch -t 202001010000 a.txt .git/index`)
+	const status = "git --no-optional-locks status -s"
+	w.prints(status, "M a.txt")
+	w.take(undo.Start, scope.Scope{})
+	w.Sh("rm .git/index").Succeeds()
+	w.undo(nil, restore.Options{})
+	w.prints(status, "M a.txt")
+}
+
+func TestShallowFile(t *testing.T) {
+	w := newWorld(t, `mv .git ../origin; git clone -q --no-checkout --depth=1 "file://$PWD/../origin" ../copy; mv ../copy/.git .`)
+	w.take(undo.Save, scope.Scope{Paths: []string{".git/shallow"}})
+	w.Sh("rm .git/shallow; ! git log").Succeeds()
+	w.undo(nil, restore.Options{})
+	w.prints("git log --format=%s", "two")
 }
 
 func TestLast(t *testing.T) {

@@ -15,6 +15,17 @@ import (
 	"guard/internal/guardtest"
 )
 
+// UseReftable gives w a git that keeps the refs of new repositories in reftables.
+func UseReftable(w *guardtest.World) *guardtest.World {
+	w.T.Helper()
+	w.Env["PATH"] = filepath.Dir(guardtest.Tool(w.T, "git")) + ":" + w.Env["PATH"]
+	w.Env["GIT_DEFAULT_REF_FORMAT"] = "reftable"
+	if !strings.Contains(w.Sh("git init -h").Stdout, "ref-format") {
+		guardtest.Skip(w.T, "reftables need git 2.45; `make tools` installs one")
+	}
+	return w
+}
+
 // Files lists the name, type, mode and content of all below dir, .git aside.
 func Files(t testing.TB, dir string) string {
 	t.Helper()
@@ -53,7 +64,9 @@ describe() {
 	d=$(git rev-parse --absolute-git-dir) || return
 	git status --porcelain=v2 --branch --untracked-files=all
 	git ls-files --stage -v
-	git for-each-ref
+	git show-ref --dereference
+	git for-each-ref --format='%(refname) %(symref)'
+	git rev-parse -q --verify CHERRY_PICK_HEAD; git rev-parse -q --verify REBASE_HEAD
 	git stash list --format='%H %gs'
 	git config --local --list | sort
 	git rev-list --objects --all --indexed-objects --quiet
