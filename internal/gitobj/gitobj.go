@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,22 +83,56 @@ type Blob struct {
 	ID   string
 }
 
-// Versions yields each version that the file at path has had in the history of tips, nearest first.
+// history yields each commit that tips lead to, nearest first, with its tree.
 // A commit in skip is passed over, and the history goes on at the commit that skip gives for it.
-func (s *Store) Versions(tips []string, skip map[string]string, path string) func(yield func(Blob) bool) {
-	return func(yield func(Blob) bool) {
-		seen := map[string]bool{}
-		first := func(key string) bool { defer func() { seen[key] = true }(); return !seen[key] }
-		queue := slices.Clone(tips)
+func (s *Store) history(tips []string, skip map[string]string) iter.Seq2[string, string] {
+	return func(yield func(commit, tree string) bool) {
+		seen, queue := map[string]bool{}, slices.Clone(tips)
 		for i := 0; i < len(queue) && i < len(tips)+maxCommits; i++ {
-			if !first(queue[i]) {
+			commit := queue[i]
+			if seen[commit] {
 				continue
-			} else if before, ok := skip[queue[i]]; ok {
+			}
+			seen[commit] = true
+			if before, ok := skip[commit]; ok {
 				queue = append(queue, before)
 				continue
 			}
-			id, parents := s.commit(queue[i])
-			queue = append(queue, parents...)
+			tree, parents := s.commit(commit)
+			if queue = append(queue, parents...); tree != "" && !yield(commit, tree) {
+				return
+			}
+		}
+	}
+}
+
+// Base returns the first of head and its first parents that is in the history of tips, or "". See history for skip.
+func (s *Store) Base(head string, tips []string, skip map[string]string) string {
+	known := map[string]bool{}
+	for commit := range s.history(tips, skip) {
+		if known[commit] = true; commit == head {
+			break
+		}
+	}
+	for range maxCommits {
+		if known[head] {
+			return head
+		}
+		_, parents := s.commit(head)
+		if len(parents) == 0 {
+			break
+		}
+		head = parents[0]
+	}
+	return ""
+}
+
+// Versions yields each version that the file at path has had in the history of tips, nearest first. See history for skip.
+func (s *Store) Versions(tips []string, skip map[string]string, path string) iter.Seq[Blob] {
+	return func(yield func(Blob) bool) {
+		seen := map[string]bool{}
+		first := func(key string) bool { defer func() { seen[key] = true }(); return !seen[key] }
+		for _, id := range s.history(tips, skip) {
 			mode, rest := uint32(0), path
 			for rest != "" && id != "" && first(id+rest) {
 				var name string

@@ -51,6 +51,17 @@ func TestReadsWhatGitWrote(t *testing.T) {
 			if want := []string{"654321", "4321", "21"}; !slices.Equal(got, want) {
 				t.Errorf("got versions %v, want %v", got, want)
 			}
+
+			w.Sh("git worktree add -qb linked ../linked main~4; git worktree add -q --detach ../detached main").Succeeds()
+			store := gitobj.Open(gitDir)
+			defer store.Close()
+			got = []string{
+				gitobj.Head(gitDir), gitobj.Head(gitDir + "/worktrees/linked"), gitobj.Head(gitDir + "/worktrees/detached"), gitobj.Head(w.Home),
+				store.Base(ids[2], ids[:1], nil), store.Base(ids[0], ids[:1], map[string]string{ids[0]: ids[2]}), store.Base(ids[0], nil, nil),
+			}
+			if want := []string{ids[0], ids[2], ids[0], "", ids[2], ids[2], ""}; !slices.Equal(got, want) {
+				t.Errorf("got heads and bases %q, want %q", got, want)
+			}
 		})
 	}
 }

@@ -13,6 +13,7 @@ import (
 const (
 	maxLooseRefs  = 1000
 	maxPackedRefs = 128 << 10
+	maxRefFile    = 4096
 	maxTables     = 16 << 20
 )
 
@@ -29,7 +30,11 @@ func Refs(gitDir string) map[string]string {
 		f.Close()
 		refs, _ = gitfile.PackedRefs(string(text))
 	}
-	addTables(refs, d)
+	for name, ref := range inTables(d) {
+		if gitfile.IsID(ref.Value) && (name == "HEAD" || gitfile.IsRefName(name)) {
+			refs[name] = ref.Value
+		}
+	}
 	left := maxLooseRefs
 	var read func(d nofollow.Dir, prefix string, names []nofollow.Name)
 	read = func(d nofollow.Dir, prefix string, names []nofollow.Name) {
@@ -45,7 +50,7 @@ func Refs(gitDir string) map[string]string {
 					continue
 				}
 			}
-			if text, _ := d.ReadFile(n.Name, 100); gitfile.IsID(strings.TrimSpace(text)) {
+			if text, _ := d.ReadFile(n.Name, maxRefFile); gitfile.IsID(strings.TrimSpace(text)) {
 				refs[prefix+n.Name] = strings.TrimSpace(text)
 			}
 		}
@@ -54,18 +59,33 @@ func Refs(gitDir string) map[string]string {
 	return refs
 }
 
-func addTables(refs map[string]string, gitDir nofollow.Dir) {
+// Head returns the commit that a work tree's HEAD leads to, or "".
+func Head(gitDir string) string {
+	d, err := nofollow.Open(gitDir)
+	if err != nil {
+		return ""
+	}
+	defer d.Close()
+	text, _ := d.ReadFile("HEAD", maxRefFile)
+	head := gitfile.Ref(text)
+	if head == reftable.Stub {
+		head = inTables(d)["HEAD"].Value
+	}
+	if name, ok := strings.CutPrefix(head, "ref: "); ok {
+		return Refs(gitfile.CommonDir(gitDir))[name]
+	}
+	return head
+}
+
+func inTables(gitDir nofollow.Dir) map[string]reftable.Ref {
 	d, err := gitDir.Sub(reftable.Dir)
 	if err != nil {
-		return
+		return nil
 	}
 	defer d.Close()
 	text := func(name string) string { text, _ := d.ReadFile(name, maxTables); return text }
 	if stack := reftable.Read(text, maxTables, false); stack != nil {
-		for name, ref := range stack.Refs {
-			if gitfile.IsID(ref.Value) && (name == "HEAD" || gitfile.IsRefName(name)) {
-				refs[name] = ref.Value
-			}
-		}
+		return stack.Refs
 	}
+	return nil
 }

@@ -22,6 +22,9 @@ const (
 	List = "tables.list"
 )
 
+// Stub is what the file HEAD holds where the refs are in tables.
+const Stub = "ref: refs/heads/.invalid"
+
 const (
 	refBlock, logBlock = 'r', 'g'
 	blockHeaderSize    = 4

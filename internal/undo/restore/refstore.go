@@ -10,9 +10,6 @@ import (
 	"guard/internal/gitfile/reftable"
 )
 
-// tableHead is what the file HEAD holds where the refs are in reftables.
-const tableHead = "ref: refs/heads/.invalid"
-
 // refs is the refs that a work tree sees at one time, in either of git's formats.
 type refs struct {
 	text           func(path string) string
@@ -43,7 +40,7 @@ func tablePath(dir, name string) string { return dir + "/" + reftable.Dir + "/" 
 func (r *repo) bothRefs() (old, now refs) {
 	was := gitfile.Ref(r.oldText(r.common + "/HEAD"))
 	is := cmp.Or(gitfile.Ref(r.present.text(r.common+"/HEAD")), was)
-	return r.readRefs(r.oldText, was == tableHead), r.readRefs(r.present.text, is == tableHead)
+	return r.readRefs(r.oldText, was == reftable.Stub), r.readRefs(r.present.text, is == reftable.Stub)
 }
 
 // home returns the folder that keeps a ref. Each work tree has its own HEAD, and others like it.
