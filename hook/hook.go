@@ -110,12 +110,9 @@ func (h *hearing) abs(path string) string {
 
 // fault judges a command that could not be followed to its end.
 func (h *hearing) fault(err error) {
-	if err == nil {
-		return
-	}
 	if _, ok := errors.AsType[*shell.LimitError](err); ok || errors.Is(err, script.ErrLimit) {
 		h.find(effect.Effect{}, "shell.limit", "not be judged: "+err.Error())
-	} else {
+	} else if err != nil {
 		h.find(effect.Effect{}, "shell.syntax", "not parse: "+err.Error())
 	}
 }

@@ -82,9 +82,9 @@ func (h *hearing) writesSecret(e effect.Effect, p place) bool {
 	if !there && !e.Keeps && (p.path == "" || h.writable(p.path)) && isTemplateText(e.Text, p.whole()) {
 		h.created = append(h.created, p.whole())
 		h.apply(e, finding{rule: "secret.create", path: p.path, would: "create the secret file " + h.short(p.whole())})
-		return true
+	} else {
+		h.apply(e, finding{rule: "secret.write", path: p.path, would: "write the secret file " + h.short(p.whole())})
 	}
-	h.apply(e, finding{rule: "secret.write", path: p.path, would: "write the secret file " + h.short(p.whole())})
 	return true
 }
 

@@ -39,10 +39,8 @@ func (h *hearing) guarding(e effect.Effect, p place) string {
 		if strings.HasSuffix(strings.ToLower(path), "/.git/hooks") {
 			return "git's hooks"
 		}
-		for _, settings := range []string{"settings.json", "settings.local.json"} {
-			if strings.EqualFold(name, ".claude") && (exists(path+"/"+settings) || h.same(path, policy.Project+"/.claude") || h.same(path, policy.Dirs.Home+"/.claude")) || filepath.Base(dir) == ".claude" && shell.IsPattern(name) && shell.Match(name, settings) {
-				return "the agent's settings"
-			}
+		if h.holdsClaudeSettings(path) {
+			return "the agent's settings"
 		}
 	}
 	if slices.Contains(armed.HookNames, name) {
@@ -64,6 +62,17 @@ func (h *hearing) guarding(e effect.Effect, p place) string {
 		return "the agent's settings"
 	}
 	return ""
+}
+
+// holdsClaudeSettings reports whether path is a folder with Claude Code's settings, or a glob for them.
+func (h *hearing) holdsClaudeSettings(path string) bool {
+	dir, name := filepath.Split(path)
+	return slices.ContainsFunc([]string{"settings.json", "settings.local.json"}, func(settings string) bool {
+		if strings.EqualFold(name, ".claude") {
+			return exists(path+"/"+settings) || h.same(path, h.policy.Project+"/.claude") || h.same(path, h.policy.Dirs.Home+"/.claude")
+		}
+		return filepath.Base(dir) == ".claude" && shell.IsPattern(name) && shell.Match(name, settings)
+	})
 }
 
 // isPlainConfig reports whether text for a git configuration runs nothing. Without its section, that cannot be told.

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -45,12 +46,7 @@ func (h *hearing) find(e effect.Effect, id, would string) {
 func (h *hearing) apply(e effect.Effect, f finding) presets.Verdict {
 	rule := builtin(f.rule)
 	f.verdict = rule.Verdict
-	if f.reason == "" {
-		f.reason = rule.Reason
-	}
-	if f.next == "" {
-		f.next = rule.Next
-	}
+	f.reason, f.next = cmp.Or(f.reason, rule.Reason), cmp.Or(f.next, rule.Next)
 	decide(h.policy, &f, func(r *presets.Rule) bool {
 		if r.ID != "" {
 			return r.ID == f.rule && h.covers(r, e, f.path)
@@ -156,10 +152,7 @@ func (h *hearing) userRule(e effect.Effect, family string, applies func(*presets
 	if decide(h.policy, &f, applies); f.verdict == presets.Pass {
 		return
 	}
-	name := f.by.Command
-	if name == "" {
-		name = f.by.Tool
-	}
+	name := cmp.Or(f.by.Command, f.by.Tool)
 	f.rule, f.would = family+name, "break a rule about "+strings.Join(append([]string{name}, f.by.Args...), " ")
 	h.loss.Unknown = h.loss.Unknown || f.verdict == presets.Save
 	h.keep(e, f)

@@ -20,7 +20,6 @@ func (t *tracer) git(c *shell.Command) string {
 	if len(global.operands) == 0 || global.has("--help --version") {
 		return unknown()
 	}
-	c = c.With(c.Args...)
 	for _, dir := range global.values("-C --work-tree") {
 		c = c.In(dir)
 	}

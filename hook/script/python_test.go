@@ -1,6 +1,10 @@
 package script
 
 var pythonExamples = []example{
+	// Git's libraries.
+	{`r = git.Repo(); r.remotes["up"].push("a:b"); r.remote().push(dry_run=True); r.git.log()`, "exec [git push a:b]; exec [git push --dry-run]"},
+	{"for remote in pygit2.Repository('.').remotes: remote.push(['a'])", "exec [git push a]"},
+
 	// Sends.
 	{`import requests; requests.post("https://x.test", data="a")`, "send https://x.test"},
 	{`from requests import post as p; p(url="https://x.test")`, "send https://x.test"},

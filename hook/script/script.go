@@ -98,10 +98,6 @@ const (
 	Exec                       // empty: Argv is started with no shell
 )
 
-func (k Kind) String() string {
-	return [...]string{"", "send", "network", "delete", "write", "print-file", "print-env", "run-fetched", "shell", "exec"}[k]
-}
-
 // A Finding is one thing that the program would do. A call with several
 // possible targets gives one finding for each.
 type Finding struct {

@@ -34,6 +34,10 @@ func program(language Language, source string) Program {
 	}
 }
 
+func (k Kind) String() string {
+	return [...]string{"", "send", "network", "delete", "write", "print-file", "print-env", "run-fetched", "shell", "exec"}[k]
+}
+
 func describe(findings []Finding) string {
 	var all []string
 	for _, f := range findings {

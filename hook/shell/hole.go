@@ -54,10 +54,6 @@ func (o Origin) Text(label string) string {
 	return string(b)
 }
 
-// Traced reports whether the origin says something about the content, so that
-// text made from the hole should keep it.
-func (o Origin) Traced() bool { return o > Item }
-
 // Cut splits s around its first hole.
 func Cut(s string) (before string, h Hole, after string, found bool) {
 	for at := 0; ; at += len(holeStart) {
@@ -140,7 +136,7 @@ func IfEmpty(s string) string {
 	})
 }
 
-// Derive stands for unknown text made from s: it keeps only the traced holes.
+// Derive stands for unknown text made from s: it keeps only the holes that say something about the content.
 func Derive(s string) string {
 	const maxTraced = 16
 	var traced []string
@@ -150,7 +146,7 @@ func Derive(s string) string {
 		if h.Origin == File {
 			h.Origin = Excerpt
 		}
-		if h.Origin.Traced() && !seen[h] && count[h.Origin] < maxTraced {
+		if h.Origin > Item && !seen[h] && count[h.Origin] < maxTraced {
 			seen[h] = true
 			count[h.Origin]++
 			traced = append(traced, h.Origin.Text(h.Label))
