@@ -15,20 +15,36 @@ import (
 const Lifetime = 14 * 24 * time.Hour
 
 const (
-	// sweepEvery spaces out the sweeps, which read every listing in the store.
-	sweepEvery = 6 * time.Hour
+	// checkEvery spaces out the checks, which list every record, and the sweeps, which read every listing.
+	checkEvery = 6 * time.Hour
+	// checkedFile has the time of the last check as its own.
+	checkedFile = "checked"
 	// sweepFile exists from the first removal to the end of the sweep, so that a crash does not strand the space.
 	sweepFile = "sweeping"
 )
 
-// Expire removes the snapshots in a store that are past their lifetime, and frees their space.
-// It costs one folder listing when none are due.
+// Expire removes the snapshots in a store that are past their lifetime, and frees their space. Most calls cost one stat.
 func Expire(ctx context.Context, dir string, now time.Time) error {
+	checked := filepath.Join(dir, checkedFile)
+	if info, err := os.Stat(checked); err == nil && now.Sub(info.ModTime()).Abs() < checkEvery {
+		return nil
+	}
 	names, err := recordNames(dir)
-	due := len(names) > 0 && names[0] < recordName(now.Add(-Lifetime-sweepEvery), "")
-	if _, unswept := os.Stat(filepath.Join(dir, sweepFile)); err != nil || !due && unswept != nil {
+	if err != nil {
 		return err
 	}
+	kept, _ := slices.BinarySearch(names, recordName(now.Add(-Lifetime), ""))
+	if _, err := os.Stat(filepath.Join(dir, sweepFile)); kept > 0 || err == nil {
+		if err := sweep(ctx, dir, names[:kept]); err != nil {
+			return err
+		}
+	}
+	_ = os.WriteFile(checked, nil, 0o600) // if that fails, the next call checks again
+	return nil
+}
+
+// sweep removes some records, and the objects that no other needs.
+func sweep(ctx context.Context, dir string, expired []string) error {
 	s, err := Open(ctx, dir)
 	if err != nil {
 		return err
@@ -37,11 +53,9 @@ func Expire(ctx context.Context, dir string, now time.Time) error {
 	if err := s.writeFile(sweepFile, nil); err != nil {
 		return err
 	}
-	for _, name := range names {
-		if name < recordName(now.Add(-Lifetime), "") {
-			if err := os.Remove(filepath.Join(dir, recordsDir, name)); err != nil && !errors.Is(err, os.ErrNotExist) {
-				return err
-			}
+	for _, name := range expired {
+		if err := os.Remove(filepath.Join(dir, recordsDir, name)); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
 		}
 	}
 	list, err := s.List()

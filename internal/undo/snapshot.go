@@ -6,6 +6,7 @@
 //	packs/      contents and listings, by hash
 //	snapshots/  one record each, named by time and id
 //	head        the newest snapshot again: a cache, which may be lost
+//	checked     when expired snapshots were last looked for
 //
 // Contents are written before the record that needs them, and each file gets its
 // name in one step, so the store is whole whenever its writer is killed. Only age

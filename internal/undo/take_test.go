@@ -368,7 +368,6 @@ func TestFloodAndExpiry(t *testing.T) {
 		t.Fatalf("%d snapshots are left, or the first is spoilt", got)
 	}
 
-	w.Write(p.Store()+"/sweeping", "") // as if a sweep had been cut short, so that one is due
 	guardtest.Check(t, undo.Expire(t.Context(), p.Store(), between.Add(undo.Lifetime)))
 	left := list(w)
 	for _, snap := range left {

@@ -124,7 +124,10 @@ func (p *planner) owner(path string) (found *repo) {
 func (r *repo) asked() bool { return len(r.only) == 0 || r.only.Touches(r.common) }
 
 // name is the index's name for a path in the work tree.
-func (r *repo) name(path string) string { return strings.TrimPrefix(path, r.workTree+"/") }
+func (r *repo) name(path string) string {
+	name, _ := presets.Below(path, r.workTree)
+	return name
+}
 
 // put plans to write a file in the git folder. With nil content it is the snapshot's version.
 func (r *repo) put(path string, content []byte, step Step) {

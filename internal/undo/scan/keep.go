@@ -10,6 +10,7 @@ import (
 	"guard/internal/nofollow"
 	"guard/internal/undo/ignore"
 	"guard/internal/undo/tree"
+	"guard/presets"
 	"guard/presets/secret"
 )
 
@@ -70,12 +71,13 @@ func rebuildable(name string) bool {
 func (s *Scanner) top(path string, isGitDir bool) place {
 	at := place{path: path, workTree: path, git: isGitDir, doomed: s.paths.Covers(path),
 		rules: func() *ignore.Rules { return nil }, tracked: func() tree.Paths { return nil }}
-	if isGitDir || s.WorkTree == "" || !strings.HasPrefix(path, s.WorkTree+"/") {
+	below, ok := presets.Below(path, s.WorkTree)
+	if isGitDir || s.WorkTree == "" || !ok {
 		return at
 	}
 	at.path = s.WorkTree
 	s.useRepo(&at, s.GitDir)
-	for name := range strings.SplitSeq(at.indexName(path), "/") {
+	for name := range strings.SplitSeq(below, "/") {
 		at.addRules(at.join(".gitignore"))
 		if at.rules().Match(at.path, name, true) {
 			// To git the whole project is ignored. To its user it is a folder of its own.

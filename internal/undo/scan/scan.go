@@ -1,7 +1,7 @@
 // Package scan copies a project into the store, reading only what has changed.
 //
 // It trusts nothing in the project. It follows no symlink, opens only regular
-// files and folders, and ends within its limits whatever it finds.
+// files and folders, and ends when it is told to, whatever it finds.
 package scan
 
 import (
