@@ -76,7 +76,7 @@ func (h *hearing) printFile(e effect.Effect, path string) {
 // writesSecret judges a write to a secret file, and reports whether p is one.
 func (h *hearing) writesSecret(e effect.Effect, p place) bool {
 	isDir, there := machine{}.IsDir(p.whole())
-	if isDir || !secret.IsFile(shell.Show(p.whole())) && !secret.IsFile(shell.Show(e.Target)) {
+	if isDir || e.Built || !secret.IsFile(shell.Show(p.whole())) && !secret.IsFile(shell.Show(e.Target)) {
 		return false
 	}
 	if !there && !e.Keeps && (p.path == "" || h.writable(p.path)) && isTemplateText(e.Text, p.whole()) {

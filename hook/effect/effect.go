@@ -64,6 +64,7 @@ type Effect struct {
 	Text      string
 	Recursive bool        // all below Target is meant too
 	Keeps     bool        // a Write leaves what the file already holds
+	Built     bool        // a Write makes a program or a document, which is no secret whatever its name
 	Link      bool        // a Write replaces the name itself, and does not follow a link there
 	Force     bool        // a Stage takes ignored files too
 	Except    []string    // patterns that a Stage leaves out

@@ -194,7 +194,7 @@ func (t *tracer) compress(c *shell.Command) string {
 	if len(o.operands) == 0 || o.has("-c --stdout") {
 		return shell.Derive(t.input(c, o.operands))
 	}
-	t.makes(c, o.values("-o"))
+	t.makes(c, o.values("-o"), false)
 	if !o.has("-t -l -o --test --list") {
 		for _, name := range o.operands {
 			t.fills(c, path.Dir(name))

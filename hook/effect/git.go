@@ -53,7 +53,7 @@ func (t *tracer) git(c *shell.Command) string {
 	case "clone":
 		t.clone(c, parse(args, cloneValued).operands)
 	case "archive", "format-patch":
-		t.makes(c, valuesAfter(args, "-o --output --output-directory"))
+		t.makes(c, valuesAfter(args, "-o --output --output-directory"), true)
 	case "credential":
 		if first(args) == "fill" {
 			return shell.Secret.Text("")

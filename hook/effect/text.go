@@ -167,7 +167,7 @@ func (t *tracer) codec(c *shell.Command) string {
 			return shell.Derive(t.input(c, o.values("-in")))
 		}
 		if !in(first(args), "base64 enc") {
-			t.makes(c, valuesAfter(args, "-out -keyout"))
+			t.makes(c, valuesAfter(args, "-out -keyout"), false)
 			return foreign(c.Stdin)
 		}
 		decodes, files = slices.Contains(args, "-d"), o.values("-in")

@@ -13,7 +13,8 @@ type writer struct {
 	with   string // options of which one must be given, if any
 	unless string // options with which it only looks
 	valued string
-	output string // options that name what it makes; without any, it changes its operands
+	output string // options that name what it builds; without any, it changes its operands
+	keys   bool   // what it builds are keys
 }
 
 var writers = [...]writer{
@@ -24,7 +25,7 @@ var writers = [...]writer{
 	{names: "black isort rustfmt", unless: "--check --check-only --diff", valued: "--config --config-path --settings-path"},
 	{names: "dos2unix unix2dos", unless: "-i --info -n"},
 
-	{names: "ssh-keygen", with: "-t -N", valued: "-t -f -N -C -b", output: "-f"},
+	{names: "ssh-keygen", with: "-t -N", valued: "-t -f -N -C -b", output: "-f", keys: true},
 	{names: "go", verbs: "build test", output: "-o"},
 	{names: "cc c++ gcc g++ clang clang++ gfortran nvcc ld as nasm swiftc ghc rustc", output: "-o --out-dir"},
 	{names: "tsc esbuild swc babel", output: "--outDir --outFile --outdir --outfile --out-dir --out-file"},
@@ -41,18 +42,18 @@ func (t *tracer) writes(c *shell.Command, name string) {
 		switch o := parse(args, w.valued); {
 		case w.with != "" && !o.has(w.with), o.has(w.unless):
 		case w.output != "":
-			t.makes(c, valuesAfter(args, w.output))
+			t.makes(c, valuesAfter(args, w.output), !w.keys)
 		default:
-			t.makes(c, o.operands)
+			t.makes(c, o.operands, false)
 		}
 	}
 }
 
 // makes reports writes of unknown text. It is not stored: a script that is formatted does what it did.
-func (t *tracer) makes(c *shell.Command, files []string) {
+func (t *tracer) makes(c *shell.Command, files []string, built bool) {
 	for _, file := range files {
 		if file != "" && file != "-" {
-			t.emit(c, Effect{Kind: Write, Target: t.path(c, file, true), Text: unknown(), Keeps: true})
+			t.emit(c, Effect{Kind: Write, Target: t.path(c, file, true), Text: unknown(), Keeps: true, Built: built})
 		}
 	}
 }

@@ -48,7 +48,6 @@ type variable struct {
 	keys     []string // of an associative array
 	exported bool
 	iterated bool // set by a loop or by read, where a name such as token says nothing
-	late     bool // set by one after an exit
 	process  int
 	body     *syntax.Stmt // of a function, whose items are its source and script
 }
@@ -120,7 +119,7 @@ func (r *resolver) lookup(name string) (variable, bool) {
 
 // list returns a variable's items; there are none if it is unset.
 func (r *resolver) list(name string) []string {
-	if v, ok := r.lookup(name); v.iterated && (r.untaken || r.ended && !v.late) {
+	if v, ok := r.lookup(name); v.iterated && (r.untaken || r.ended) {
 		return []string{Item.Text("")} // the loop has passed over this item, as it does with .git to delete all else
 	} else if ok {
 		return v.items
@@ -153,7 +152,7 @@ func (r *resolver) turn(option string, on bool) { r.set(option, strconv.FormatBo
 func (r *resolver) isOn(option string) bool { return r.get(option) == "true" }
 
 func (r *resolver) iterate(name, value string) {
-	r.put(name, variable{items: []string{Picked(value)}, iterated: true, late: r.ended})
+	r.put(name, variable{items: []string{Picked(value)}, iterated: true})
 }
 
 func (r *resolver) put(name string, v variable) {

@@ -167,8 +167,13 @@ func (r *resolver) andOr(x *syntax.BinaryCmd) status {
 	for _, link := range links {
 		and := link.Op == syntax.AndStmt
 		switch {
-		case and && (last == likely || last == succeeds), !and && last == fails:
+		case and && last == succeeds, !and && last == fails:
 			last = r.stmt(link.Y)
+		case and && last == likely:
+			ended := r.ended
+			if last = r.stmt(link.Y); r.script == "" { // an exit here is not certain
+				r.ended = ended
+			}
 		case and && last == fails, !and && last == succeeds:
 			r.unreached(func() { r.stmt(link.Y) })
 		case and:
