@@ -48,7 +48,7 @@ func Run(opts Options) (status syscall.WaitStatus, err error) {
 	// Before this run takes the project as it finds it.
 	Recover(opts.Env)
 
-	policy, path, err := Plan(opts)
+	policy, path, startAgent, err := plan(opts)
 	if err != nil {
 		return 0, err
 	}
@@ -65,7 +65,7 @@ func Run(opts Options) (status syscall.WaitStatus, err error) {
 		snapshot.Start,  // likewise
 		toolchain.Start, // points tools at the proxy
 		standin.Start,
-		agent.Start, // last, since it tells the agent what the others offer
+		startAgent, // last, since it tells the agent what the others offer
 	}
 	for _, start := range append(parts, opts.Parts...) {
 		if err := start(r); err != nil {
@@ -86,17 +86,22 @@ func Run(opts Options) (status syscall.WaitStatus, err error) {
 // Plan decides the policy and finds the program. It changes nothing, so --dry-run shows just this.
 // With a ProgramError the policy is still whole.
 func Plan(opts Options) (policy *presets.Policy, path string, err error) {
+	policy, path, _, err = plan(opts)
+	return policy, path, err
+}
+
+func plan(opts Options) (policy *presets.Policy, path string, startAgent func(*run.Run) error, err error) {
 	if policy, err = opts.resolve(); err != nil {
-		return nil, "", err
+		return nil, "", nil, err
 	}
 	var notFound error
 	if len(opts.Argv) > 0 {
 		path, notFound = findProgram(policy, opts.Argv[0])
 	}
-	if err := agent.Plan(policy, opts.Env, path, opts.Argv); err != nil {
-		return nil, "", err
+	if startAgent, err = agent.Plan(policy, opts.Env, path, opts.Argv); err != nil {
+		return nil, "", nil, err
 	}
-	return policy, path, cmp.Or(seal.Plan(policy), notFound)
+	return policy, path, startAgent, cmp.Or(seal.Plan(policy), notFound)
 }
 
 // Host tells what this machine can enforce, or why guard cannot run on it.

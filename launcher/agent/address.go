@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"fmt"
 	"net/http"
 	"net/url"
 	"path/filepath"
@@ -11,41 +10,65 @@ import (
 	"guard/launcher/login"
 	"guard/launcher/proxy/swap"
 	"guard/launcher/run"
+	"guard/launcher/toolchain/scrub"
 )
 
-// serverAddress returns the URL of an MCP server or an API with a placeholder for each key in it. The proxy puts a key
-// back only where it stood, since a server may store or publish what it finds elsewhere.
+// serverAddress returns what the sandbox gets for the URL of an MCP server.
 func (c *config) serverAddress(r *run.Run, text string) string {
-	if !slices.ContainsFunc(c.servers, func(s Server) bool { return s.Trusted && s.URL == c.expand(text) }) && strings.Contains(text, "${") {
+	whole := c.expand(text)
+	if !slices.ContainsFunc(c.servers, func(s Server) bool { return s.Trusted && s.URL == whole }) && strings.Contains(text, "${") {
 		return text // the sandbox must not choose which of the user's variables it is given
 	}
-	whole := c.expand(text)
-	e, ok := parseEndpoint(whole)
-	u, err := url.Parse(whole)
-	if !ok || err != nil || e.local { // the proxy sees only requests to other machines
-		return text
+	shown := c.hideKeys(r, whole)
+	if u, err := url.Parse(shown); err == nil && c.needsAlias(whole) {
+		e, _ := parseEndpoint(whole)
+		r.Web.Intercept(e.answerForAlias, e.alias())
+		u.Scheme, u.Host = "https", e.alias()
+		return u.String()
 	}
-	shown := *u
+	return shown
+}
+
+// hideKeys returns a URL with a placeholder for each key in it.
+func (c *config) hideKeys(r *run.Run, address string) string {
+	e, ok := parseEndpoint(address)
+	u, err := url.Parse(address)
+	if !ok || err != nil || !c.hasKeys(u) || e.local && c.policy.RealLogin && slices.Contains(c.apis, address) { // which is not relayed
+		return address
+	} else if shown, done := c.hidden[address]; done {
+		return shown
+	}
 	if password, has := u.User.Password(); has {
-		shown.User = url.UserPassword(u.User.Username(), standIn(r, "the password for "+e.host, password, whole))
+		u.User = url.UserPassword(u.User.Username(), standIn(r, "the password for "+e.host, password, address))
 	} else if u.User != nil {
-		shown.User = url.User(standIn(r, "the key for "+e.host, u.User.Username(), whole))
+		u.User = url.User(standIn(r, "the key for "+e.host, u.User.Username(), address))
 	}
-	var keys []urlKey
-	eachPart(&shown, func(label, value string) string {
-		name, inQuery := strings.CutPrefix(label, "?")
-		if holdsSecret(value) || inQuery && swap.IsCredential(name) && !isSwitch(value) || isOpaque(value) && !c.hasLogin(whole) {
-			// With no hosts, the proxy only makes the placeholder.
-			keys = append(keys, urlKey{label, value, r.Web.Secret("the key for "+e.host, value)})
-			return keys[len(keys)-1].placeholder
+	scrub.EachPart(u, func(label, value string) string {
+		if !c.isKey(address, label, value) {
+			return value
 		}
+		// With no hosts, the proxy only makes the placeholder.
+		key := scrub.URLKey{Label: label, Value: value, Placeholder: r.Web.Secret("the key for "+e.host, value)}
+		r.Web.Intercept(key.Restore, e.patterns()...)
+		return key.Placeholder
+	})
+	c.hidden[address] = u.String()
+	return u.String()
+}
+
+func (c *config) hasKeys(u *url.URL) bool {
+	found, parts := u.User != nil, *u
+	scrub.EachPart(&parts, func(label, value string) string {
+		found = found || c.isKey(u.String(), label, value)
 		return value
 	})
-	if len(keys) == 0 && u.User == nil {
-		return whole
-	}
-	r.Web.Intercept(restoreKeys(keys), e.pattern())
-	return shown.String()
+	return found
+}
+
+func (c *config) isKey(address, label, value string) bool {
+	name, inQuery := strings.CutPrefix(label, "?")
+	return scrub.HoldsSecret(value) || inQuery && swap.IsCredential(name) && !scrub.IsSwitch(value) ||
+		(!scrub.ReadsAsName(value) || inQuery && scrub.MayBePassword(name, value)) && !c.hasLogin(address)
 }
 
 // hasLogin reports whether Claude Code has a login for a server. That needs no key, and is filed under its exact URL.
@@ -53,44 +76,35 @@ func (c *config) hasLogin(server string) bool {
 	return slices.Contains(texts(peek(filepath.Join(c.user, login.CredentialsFile))["mcpOAuth"]), server)
 }
 
-// urlKey is a secret part of a URL. Its label is / and its position in the path, or ? and its name in the query.
-type urlKey struct{ label, value, placeholder string }
-
-func restoreKeys(keys []urlKey) run.Interceptor {
-	return func(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
-		req = req.Clone(req.Context())
-		var sent []string
-		eachPart(req.URL, func(label, value string) string {
-			for _, key := range keys {
-				// A server may answer with a URL to use next, in which the key has been masked.
-				masked := strings.Repeat("*", len(key.value))
-				if label == key.label && (value == key.placeholder || value == masked) {
-					sent = append(sent, key.value)
-					return key.value
-				}
-			}
-			return value
-		})
-		if len(sent) == 0 {
-			return next(req)
-		}
-		return swap.Masked(req, next, sent...)
-	}
+// needsAlias reports whether an MCP server is on loopback and has a key. No client asks a proxy for loopback,
+// so the sandbox gets another name for such a server, and the proxy can put the key in.
+func (c *config) needsAlias(address string) bool {
+	e, ok := parseEndpoint(address)
+	u, err := url.Parse(address)
+	return ok && err == nil && e.local && (c.hasKeys(u) ||
+		slices.ContainsFunc(c.secrets, func(s carried) bool { return s.url == address && s.value != "" && !s.harmless }))
 }
 
-// eachPart replaces each segment of a URL's path and each value in its query, as they are spelled.
-func eachPart(u *url.URL, replace func(label, value string) string) {
-	segments := strings.Split(u.EscapedPath(), "/")
-	for i, segment := range segments {
-		segments[i] = replace(fmt.Sprint("/", i), segment)
+// answerForAlias sends a request for the alias to the server itself.
+func (e endpoint) answerForAlias(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.URL.Scheme, req.URL.Host = e.scheme(), e.String()
+	resp, err := next(req)
+	if err != nil {
+		return nil, err
 	}
-	u.RawPath = strings.Join(segments, "/")
-	u.Path, _ = url.PathUnescape(u.RawPath) // each part was escaped
-	pairs := strings.Split(u.RawQuery, "&")
-	for i, pair := range pairs {
-		if name, value, ok := strings.Cut(pair, "="); ok {
-			pairs[i] = name + "=" + replace("?"+name, value)
-		}
+	if to, err := resp.Location(); err == nil && to.Host == e.String() { // as from /mcp to /mcp/
+		to.Scheme, to.Host = "https", e.alias()
+		resp.Header.Set("Location", to.String())
 	}
-	u.RawQuery = strings.Join(pairs, "&")
+	return resp, nil
+}
+
+// relayAPI returns the address by which the agent reaches an API on loopback through the proxy, or "" for any other.
+func (c *config) relayAPI(r *run.Run) string {
+	e, _ := parseEndpoint(c.apis[0])
+	if api, err := url.Parse(c.hideKeys(r, c.apis[0])); err == nil && e.local {
+		return r.Web.Relay(api)
+	}
+	return ""
 }

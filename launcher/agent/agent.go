@@ -59,6 +59,8 @@ type config struct {
 	// apis are the URLs of the agent's own API.
 	apis    []string
 	servers []Server
+	// hidden are the URLs with keys in them, and what the sandbox gets for each.
+	hidden map[string]string
 	// logins are the pages that the supervisor may open.
 	logins []string
 	// vars are set in the sandbox, and so are the secrets that the policy lets in.
@@ -93,9 +95,7 @@ func (c *config) home(variable, name string) string {
 }
 
 func (c *config) abs(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(c.policy.Dirs.Home, rest)
-	} else if filepath.IsAbs(path) {
+	if path = presets.ExpandHome(path, c.policy.Dirs.Home); filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(c.policy.Project, path)
@@ -111,18 +111,19 @@ func describe(policy *presets.Policy, env presets.Env, argv []string) (*config, 
 	if fill == nil {
 		return nil, nil
 	}
-	c := &config{policy: policy, env: env, vars: presets.Env{}, own: filepath.Join(policy.Dirs.ProjectState, "agents", policy.Command)}
+	c := &config{policy: policy, env: env, vars: presets.Env{}, hidden: map[string]string{},
+		own: filepath.Join(policy.Dirs.ProjectState, "agents", policy.Command)}
 	if len(argv) > 0 {
 		c.args = argv[1:]
 	}
 	return c, fill(c)
 }
 
-// Plan adds to the policy what the agent at path needs. It changes nothing on disk.
-func Plan(policy *presets.Policy, env presets.Env, path string, argv []string) error {
+// Plan adds to the policy what the agent at path needs, and returns the step that joins a run. It changes nothing on disk.
+func Plan(policy *presets.Policy, env presets.Env, path string, argv []string) (start func(*run.Run) error, err error) {
 	c, err := describe(policy, env, argv)
 	if c == nil || err != nil {
-		return err
+		return func(*run.Run) error { return nil }, err
 	}
 	// An npm package needs the packages beside it.
 	program := presets.Real(c.abs(path))
@@ -130,28 +131,27 @@ func Plan(policy *presets.Policy, env presets.Env, path string, argv []string) e
 		c.reads = append(c.reads, prefix+"/node_modules")
 	}
 	c.grantFiles()
-	return c.grantHosts()
+	return c.start, c.grantHosts()
 }
 
-// Start joins a run.
-func Start(r *run.Run) error {
-	c, err := describe(r.Policy, r.UserEnv, r.Argv)
-	if c == nil || err != nil {
-		return err
-	}
+func (c *config) start(r *run.Run) error {
 	info, err := os.Stat(r.Dir)
 	if err != nil {
 		return err
 	}
 	c.began = info.ModTime()
 	maps.Copy(r.Env, c.vars)
+	for _, name := range sortedKeys(r.Env) {
+		if slices.Contains(c.apis, r.Env[name]) {
+			r.Env[name] = c.hideKeys(r, r.Env[name])
+		}
+	}
 	c.carrySecrets(r)
 	for _, file := range c.files {
 		if !file.whole {
 			c.withhold(r, file.doc, place{})
 		}
 	}
-	c.nameOtherServers()
 	own, err := c.prepare(r)
 	if err == nil && c.launch != nil {
 		err = c.launch(r, own)
@@ -159,6 +159,7 @@ func Start(r *run.Run) error {
 	if err != nil {
 		return fmt.Errorf("cannot set %s up: %w", r.Policy.Command, err)
 	}
+	c.nameOtherServers()
 	for _, warning := range c.warnings {
 		r.Say("%s", warning)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/launcher/toolchain/scrub"
 	"guard/presets"
 )
 
@@ -64,7 +65,7 @@ func describeClaude(c *config) (err error) {
 	c.kept = append(c.kept, "history.jsonl", "plans", "tasks", "todos", "file-history", "paste-cache", "image-cache", "plugins/data")
 	c.logins = []string{"https://claude.com/cai/oauth/authorize", "https://claude.ai/oauth/authorize", "https://platform.claude.com/oauth/authorize"}
 	for name, value := range c.env {
-		if strings.HasPrefix(name, "CLAUDE_CODE_") && isSwitch(value) { // the preset keeps out those with a secret's name
+		if strings.HasPrefix(name, "CLAUDE_CODE_") && scrub.IsSwitch(value) { // the preset keeps out those with a secret's name
 			c.vars[name] = value
 		}
 	}
@@ -82,7 +83,7 @@ func (a *claude) takeEnv(settings document) {
 	for name, value := range variables(env) {
 		if slices.Contains(claudeLogins(), name) {
 			delete(env, name)
-		} else if isSecret(name, value) && !strings.HasSuffix(name, "_BASE_URL") { // withhold gives that placeholders
+		} else if scrub.IsSecret(name, value) && !strings.HasSuffix(name, "_BASE_URL") { // withhold gives that placeholders
 			a.secrets = append(a.secrets, carried{owner: "your settings", name: name, variable: name, value: value})
 			delete(env, name)
 		}

@@ -49,7 +49,6 @@ func (a *claude) readArgs() error {
 		a.takeEnv(a.flagged)
 	}
 	dropOwnHooks(get[document](a.flagged, "hooks"))
-	a.checkNamedPaths()
 	return nil
 }
 

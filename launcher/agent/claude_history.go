@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf16"
 
 	"guard/presets"
@@ -69,7 +68,7 @@ func (a *claude) nameWorktree() (name string) {
 			if i+1 < len(a.rest) && !strings.HasPrefix(a.rest[i+1], "-") {
 				name = a.rest[i+1]
 			} else {
-				name = newWorktree()
+				name = "work-" + strings.ToLower(rand.Text()[:8])
 				a.rest[i] = strings.Replace(arg, "--worktree", "-w", 1) + name
 			}
 		case strings.HasPrefix(arg, "--worktree="):
@@ -83,9 +82,6 @@ func (a *claude) nameWorktree() (name string) {
 	}
 	return name
 }
-
-// newWorktree is the same when the run is planned and when it starts.
-var newWorktree = sync.OnceValue(func() string { return "work-" + strings.ToLower(rand.Text()[:8]) })
 
 // claudeHistory returns the folders of the project's transcripts and of its repository's memory.
 func claudeHistory(policy *presets.Policy, user string) (transcripts, memory string) {

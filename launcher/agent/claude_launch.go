@@ -65,6 +65,7 @@ func dropOwnHooks(events document) {
 }
 
 func (a *claude) launch(r *run.Run, own *folder) error {
+	a.checkNamedPaths()
 	if a.welcomes {
 		a.rememberWelcome(r, own)
 	}

@@ -19,7 +19,7 @@ func claudeLogins() []string {
 // logIn gives the sandbox placeholders for the user's credentials.
 func (a *claude) logIn(r *run.Run, own *folder) error {
 	config := login.Config{
-		Dir: a.user, API: a.apis[0], Others: a.apis[1:], Keys: presets.Env{},
+		Dir: a.user, API: a.hideKeys(r, a.apis[0]), Others: a.apis[1:], Keys: presets.Env{},
 		Account: get[string](a.state, "oauthAccount", "accountUuid"),
 		Helper:  a.settings["apiKeyHelper"] != nil || a.flagged["apiKeyHelper"] != nil,
 	}
@@ -33,7 +33,7 @@ func (a *claude) logIn(r *run.Run, own *folder) error {
 		return err
 	}
 	for name, value := range a.setEnv {
-		if inside.API != "" && value == config.API && strings.HasSuffix(name, "_BASE_URL") {
+		if inside.API != "" && value == a.apis[0] && strings.HasSuffix(name, "_BASE_URL") {
 			r.Env[name] = inside.API
 			merge(a.flagged, document{"env": document{name: inside.API}}) // the user's settings may have it too
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"guard/launcher/run"
+	"guard/launcher/toolchain/scrub"
 	"guard/presets"
 )
 
@@ -72,7 +73,7 @@ func takeCodexSecrets(c *config, settings document, trusted bool) {
 	for name := range get[document](settings, "mcp_servers") {
 		server := table(settings, "mcp_servers", name)
 		for key, value := range variables(get[document](server, "env")) {
-			if isSecret(key, value) {
+			if scrub.IsSecret(key, value) {
 				c.secrets = append(c.secrets, carried{owner: serverOwner(name), name: key, variable: key, value: value})
 				delete(table(server, "env"), key)
 				merge(server, document{"env_vars": list(key)})
@@ -81,6 +82,7 @@ func takeCodexSecrets(c *config, settings document, trusted bool) {
 		if !trusted {
 			continue
 		}
+		c.carryHeaders(serverURL(server), server)
 		for key, value := range variables(get[document](server, "http_headers")) {
 			if variable, taken := c.takeServerSecret("user", name, serverURL(server), key, value); taken {
 				delete(table(server, "http_headers"), key)

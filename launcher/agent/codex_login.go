@@ -27,26 +27,35 @@ func findCodexAPI(c *config, settings document) func(*run.Run, *folder) ([]strin
 		c.apis = append(c.apis, loginServer, account)
 	}
 	c.carryKeys(c.apis[0], key, "CODEX_API_KEY")
+	c.carryHeaders(c.apis[0], provider)
 
+	setting := "chatgpt_base_url"
+	if provider["base_url"] != nil {
+		setting = "model_providers." + name + ".base_url"
+	} else if custom != "" {
+		setting = "openai_base_url"
+	}
 	return func(r *run.Run, own *folder) (flags []string, err error) {
-		if !usesLogin || custom != "" && len(stored) == 0 {
-			return nil, own.remove("auth.json")
-		}
-		inside, err := login.StartCodex(r, login.Config{
-			Dir: c.user, API: cmp.Or(custom, account), Others: []string{c.apis[0], account}, Helper: c.env[key]+c.env["CODEX_API_KEY"] != "",
-		})
-		if err != nil {
-			return nil, err
+		inside := login.Inside{File: "auth.json"}
+		if usesLogin && (custom == "" || len(stored) > 0) {
+			if inside, err = login.StartCodex(r, login.Config{
+				Dir: c.user, API: c.hideKeys(r, cmp.Or(custom, account)), Others: []string{c.apis[0], account}, Helper: c.env[key]+c.env["CODEX_API_KEY"] != "",
+			}); err != nil {
+				return nil, err
+			}
 		}
 		// By a flag, since the address is this run's, and the settings are those of all the project's runs.
-		if setting := "chatgpt_base_url"; inside.API != "" {
-			if provider["base_url"] != nil {
-				setting = "model_providers." + name + ".base_url"
-			} else if custom != "" {
-				setting = "openai_base_url"
-			}
-			flags = []string{"-c", fmt.Sprintf("%s=%q", setting, inside.API)}
+		if relay := cmp.Or(inside.API, c.relayAPI(r)); relay != "" {
+			flags = []string{"-c", fmt.Sprintf("%s=%q", setting, relay)}
 		}
 		return flags, own.writeLogin(inside)
+	}
+}
+
+// carryHeaders passes on the variables that a provider or a server of Codex's sends as headers.
+func (c *config) carryHeaders(url string, service document) {
+	headers := variables(get[document](service, "env_http_headers"))
+	for _, header := range sortedKeys(headers) {
+		c.secrets = append(c.secrets, carried{name: header, variable: headers[header], value: c.env[headers[header]], url: url})
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"guard/launcher/login"
 	"guard/launcher/run"
+	"guard/launcher/toolchain/scrub"
 	"guard/presets"
 	"guard/presets/secret"
 )
@@ -18,7 +19,7 @@ func findGeminiAPI(c *config, settings document) func(*run.Run, *folder) error {
 		data, _ := readFile(os.OpenFile, dotEnv)
 		c.env = maps.Clone(c.env)
 		for name, value := range secret.Assignments(string(data)) {
-			if c.env[name] = cmp.Or(c.env[name], value); !isSecret(name, c.env[name]) && c.policy.LetsIn(name) {
+			if c.env[name] = cmp.Or(c.env[name], value); !scrub.IsSecret(name, c.env[name]) && c.policy.LetsIn(name) {
 				c.vars[name] = cmp.Or(c.vars[name], c.env[name])
 			}
 		}
@@ -40,14 +41,16 @@ func findGeminiAPI(c *config, settings document) func(*run.Run, *folder) error {
 
 	return func(r *run.Run, own *folder) error {
 		for _, name := range []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"} {
-			if c.env[name] != "" {
-				r.Env[name] = c.serverAddress(r, c.env[name])
+			if c.env[name] == c.apis[0] {
+				r.Env[name] = cmp.Or(c.relayAPI(r), c.hideKeys(r, c.apis[0]))
+			} else {
+				delete(r.Env, name) // it is not in use, and may hold a key
 			}
 		}
 		if !withGoogleLogin {
 			return nil
 		}
-		inside, err := login.StartGemini(r, login.Config{Dir: c.user, API: c.apis[0]})
+		inside, err := login.StartGemini(r, login.Config{Dir: c.user, API: c.hideKeys(r, c.apis[0])})
 		if err != nil {
 			return err
 		} else if inside.API != "" {

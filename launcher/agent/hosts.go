@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"fmt"
 	"net"
 	"net/url"
@@ -21,27 +20,36 @@ type endpoint struct {
 
 func parseEndpoint(text string) (e endpoint, ok bool) {
 	u, err := url.Parse(strings.TrimSpace(text))
-	if err != nil || u.Hostname() == "" || strings.ContainsAny(u.Host, "*$") {
+	if err != nil || strings.ContainsAny(u.Host, "*$") {
 		return e, false
 	}
-	e.host, e.tls = strings.ToLower(u.Hostname()), u.Scheme == "https" || u.Scheme == "wss"
-
-	e.local = presets.IsLoopback(e.host)
-	port := "80"
-	if e.tls {
-		port = "443"
-	}
-	return e, e.port.Set(cmp.Or(u.Port(), port)) == nil
+	u.Scheme = strings.Replace(u.Scheme, "ws", "http", 1)
+	e.host, ok = presets.CanonicalHost(u.Hostname())
+	e.port, e.tls, e.local = presets.PortOf(u), u.Scheme == "https", presets.IsLoopback(e.host)
+	return e, ok && e.port != 0
 }
 
 func (e endpoint) String() string { return net.JoinHostPort(e.host, fmt.Sprint(e.port)) }
 
-// pattern is the endpoint as run.Web takes it.
-func (e endpoint) pattern() string {
+func (e endpoint) scheme() string {
 	if e.tls {
-		return e.String()
+		return "https"
 	}
-	return "http://" + e.String()
+	return "http"
+}
+
+// alias is a name for a server on loopback that only the run's proxy knows.
+func (e endpoint) alias() string {
+	return fmt.Sprintf("at-%s.guard.invalid:%d", strings.NewReplacer(".", "-", ":", "-").Replace(e.host), e.port)
+}
+
+// patterns are the endpoint's names, as run.Web takes them.
+func (e endpoint) patterns() []string {
+	own := strings.TrimPrefix(e.scheme()+"://"+e.String(), "https://")
+	if e.local {
+		return []string{own, e.alias()}
+	}
+	return []string{own}
 }
 
 func (e endpoint) list(policy *presets.Policy, from string) {
@@ -62,7 +70,9 @@ func (c *config) grantHosts() error {
 	}
 	for _, s := range c.servers {
 		if e, ok := parseEndpoint(s.URL); ok && s.Trusted && !c.policy.Rehearse {
-			e.list(c.policy, "mcp")
+			if e.list(c.policy, "mcp"); c.needsAlias(s.URL) {
+				c.policy.Hosts = append(c.policy.Hosts, presets.Listed[string]{Value: e.alias(), From: "mcp"})
+			}
 		}
 	}
 	return nil

@@ -15,7 +15,8 @@ import (
 func plan(w *guardtest.World, argv []string, names ...string) (*presets.Policy, error) {
 	policy, err := presets.Resolve(presets.Request{Dir: w.Dir, Env: w.Env, Command: argv[0], Presets: names})
 	guardtest.Check(w.T, err)
-	return policy, agent.Plan(policy, w.Env, "", argv)
+	_, err = agent.Plan(policy, w.Env, "", argv)
+	return policy, err
 }
 
 func TestWhatIsOpened(t *testing.T) {

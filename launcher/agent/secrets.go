@@ -11,6 +11,7 @@ import (
 	"guard/internal/hint"
 	"guard/launcher/proxy/swap"
 	"guard/launcher/run"
+	"guard/launcher/toolchain/scrub"
 	"guard/presets"
 	"guard/presets/secret"
 )
@@ -58,7 +59,7 @@ func (c *config) useServers(servers document, scope string, trusted bool) {
 // noteVariables notes each of the user's secret variables that a server's arguments refer to.
 func (c *config) noteVariables(server string, args []string) {
 	os.Expand(strings.Join(args, " "), func(reference string) string {
-		if name, _, _ := strings.Cut(reference, ":-"); isSecret(name, c.env[name]) {
+		if name, _, _ := strings.Cut(reference, ":-"); scrub.IsSecret(name, c.env[name]) {
 			c.secrets = append(c.secrets, carried{owner: serverOwner(server), name: name, variable: name, value: c.env[name]})
 		}
 		return ""
@@ -69,23 +70,14 @@ func (c *config) noteVariables(server string, args []string) {
 func (c *config) takeServerSecret(scope, server, url, key, value string) (variable string, taken bool) {
 	s := carried{owner: serverOwner(server), name: key, value: c.expand(value), url: url}
 	names := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune("${}: ", r) })
-	s.harmless = !isSecret(key, s.value) && !strings.EqualFold(key, "Authorization") &&
+	s.harmless = !scrub.IsSecret(key, s.value) && !strings.EqualFold(key, "Authorization") &&
 		(s.value == value || !slices.ContainsFunc(names, secret.IsName))
 	if s.harmless && s.value == value {
 		return "", false
 	}
-	s.variable = variableName(fmt.Sprintf("GUARD_MCP_%s_%s_%x", server, key, crc32.ChecksumIEEE([]byte(scope+" "+server+" "+key))))
+	s.variable = scrub.VariableName(fmt.Sprintf("GUARD_MCP_%s_%s_%x", server, key, crc32.ChecksumIEEE([]byte(scope+" "+server+" "+key))))
 	c.secrets = append(c.secrets, s)
 	return s.variable, true
-}
-
-func variableName(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
-			return r
-		}
-		return '_'
-	}, strings.ToUpper(text))
 }
 
 func serverOwner(name string) string { return "the MCP server " + hint.Word(name) }
@@ -117,21 +109,17 @@ func (c *config) staysOutside(what, owner, variable string) {
 }
 
 // standIn returns what the sandbox gets for a secret that is sent to one URL, in a header or variable of this name.
-// The proxy sees only requests to other machines.
 func standIn(r *run.Run, name, value, url string) string {
 	e, ok := parseEndpoint(url)
 	if !ok {
 		return ""
-	} else if e.local {
-		r.Web.Conceal(name, value)
-		return value
 	}
 	// A scheme such as Bearer stays, and the token alone is what a reply or a URL is checked for.
 	scheme, token := "", value
 	if first, rest, ok := strings.Cut(value, " "); ok && strings.EqualFold(first, "Bearer") {
 		scheme, token = first+" ", rest
 	}
-	shown := scheme + r.Web.Secret(name, token, e.pattern())
+	shown := scheme + r.Web.Secret(name, token, e.patterns()...)
 	if !swap.IsCredential(name) { // the proxy would not look in such a header
 		r.Web.Intercept(func(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 			if req.Header.Get(name) != shown {
@@ -140,7 +128,7 @@ func standIn(r *run.Run, name, value, url string) string {
 			req = req.Clone(req.Context())
 			req.Header.Set(name, value)
 			return swap.Masked(req, next, token)
-		}, e.pattern())
+		}, e.patterns()...)
 	}
 	return shown
 }

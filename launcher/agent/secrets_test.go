@@ -3,8 +3,10 @@ package agent_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"guard/internal/guardtest"
@@ -42,6 +44,84 @@ func TestSecretsAnywhereInSettingsStayOutside(t *testing.T) {
 			lacks(t, asAgent(w, name, readCopies).Stdout, "-leak")
 		})
 	}
+}
+
+func TestUnmarkedPasswordsStayOutside(t *testing.T) {
+	const args = `["context7", "me", "hunter2", "--model", "llama3", "-phunter3"]`
+	const servers = `"mcpServers": {"db": {"command": "npx", "args": ` + args + `, "env": {"PG": "hunter4", "DB_USER": "anna1987"}}}`
+	for name, files := range map[string]map[string]string{
+		"claude": {"~/.claude.json": "{" + servers + "}", "~/.claude/settings.json": `{"env": {"PG": "hunter5"}, "statusLine": {"command": "PG=hunter6 psql"},
+			"permissions": {"allow": ["Bash(sshpass -p hunter7 ssh *)"], "deny": ["Bash(docker compose -p prod01 *)"]}}`},
+		"gemini": {"~/.gemini/settings.json": "{" + servers + `, "tools": {"exclude": ["run_shell_command(docker compose -p prod01)"]}}`},
+		"codex": {"~/.codex/config.toml": "[mcp_servers]\ndb = {command = 'npx', args = " + args + ", env = {PG = 'hunter4', DB_USER = 'anna1987'}}\n" +
+			"[shell_environment_policy.set]\nPG = 'hunter5'\nSTAGE_NAME = 'prod01'"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := world(t)
+			for file, text := range files {
+				w.Write(file, text)
+				w.Sh("cat " + file).Says("hunter")
+			}
+			lacks(t, asAgent(w, name, readCopies).Says("context7", "llama3", "anna1987", "prod01", "guard allow --env PG").String(), "hunter")
+			asAgent(w, name, readCopies, "--env", "PG", "--env", "DB_MCP_SECRET").Says("hunter2", "hunter3", "hunter4")
+		})
+	}
+}
+
+// Each real agent reaches an API and an MCP server on loopback, with keys that it never holds.
+func TestKeysForLoopbackStayOutside(t *testing.T) {
+	for _, agent := range []struct {
+		argv      []string
+		setUp     func(*guardtest.World, ...scripted.Call) *scripted.API
+		tool, key string
+		file      string
+	}{
+		{scripted.Headless(), scripted.Claude, "Bash", "command", "~/.claude.json"},
+		{[]string{"codex", "exec", "go"}, scripted.Codex, "exec_command", "cmd", "~/.codex/config.toml"},
+		{[]string{"gemini", "--yolo", "-p", "go"}, scripted.Gemini, "run_shell_command", "command", "~/.gemini/settings.json"},
+	} {
+		t.Run(agent.argv[0], func(t *testing.T) {
+			w := world(t)
+			var reached atomic.Bool
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if r.URL.Path == "/"+opaque+"/mcp" {
+					http.Redirect(w, r, "http://"+r.Host+r.URL.Path+"/", http.StatusTemporaryRedirect)
+					return
+				} else if r.URL.Path == "/"+opaque+"/mcp/" && r.Method == http.MethodPost && r.Header.Get("Authorization") == "Bearer server-leak" {
+					reached.Store(true)
+				}
+				http.NotFound(w, r)
+			}))
+			defer server.Close()
+			w.Write("Makefile", "all:\n\t@sh look\n")
+			w.Write("look", "(env; cat /proc/[0-9]*/cmdline; "+readCopies+") 2>&1 | grep -a -e -leak -e "+scripted.Key+" -e guard-placeholder | cut -c-300")
+			api := agent.setUp(w, scripted.Use(agent.tool, agent.key, "make"))
+			if url := server.URL + "/" + opaque + "/mcp"; agent.argv[0] == "codex" {
+				w.Write(agent.file, w.Read(agent.file)+"[mcp_servers.web]\nurl = '"+url+"'\nhttp_headers = {Authorization = 'Bearer server-leak'}\n")
+			} else {
+				addKeys(w, agent.file, `"mcpServers": {"web": {"type": "http", "url": "`+url+`", "headers": {"Authorization": "Bearer server-leak"}}}`)
+			}
+			result := w.Guard(append([]string{"run"}, agent.argv...)...).Succeeds().Says(scripted.Done)
+			lacks(t, api.Result(0, "guard-placeholder"), "server-leak", opaque, "="+scripted.Key)
+			last := api.Requests()[len(api.Requests())-1].Header
+			if key := last.Get("X-Api-Key") + last.Get("X-Goog-Api-Key") + last.Get("Authorization"); !strings.Contains(key, scripted.Key) || !reached.Load() {
+				t.Errorf("the API got the key %q, and the server its own: %v\n%s", key, reached.Load(), result)
+			}
+		})
+	}
+}
+
+func TestKeyInTheAddressOfAnAPIStaysOutside(t *testing.T) {
+	w := world(t)
+	gateway := httptest.NewServer(http.StripPrefix("/"+opaque, scripted.Claude(w)))
+	defer gateway.Close()
+	for _, address := range []string{"https://gateway.example", gateway.URL} {
+		for name, variable := range map[string]string{"claude": "ANTHROPIC_BASE_URL", "codex": "OPENAI_BASE_URL", "gemini": "GOOGLE_GEMINI_BASE_URL"} {
+			w.Env[variable], w.Env["GEMINI_API_KEY"] = address+"/"+opaque, "key"
+			lacks(t, asAgent(w, name, `echo "$@"; `+readCopies).Says("/guard-placeholder-").Stdout, opaque)
+		}
+	}
+	guarded(w)
 }
 
 func TestServersWithNoKeyOfTheirOwnAreLeftAlone(t *testing.T) {

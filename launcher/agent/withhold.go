@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"guard/launcher/run"
+	"guard/launcher/toolchain/scrub"
 )
 
 // withheld takes the place of a secret. As a shell command it does nothing.
@@ -35,9 +36,11 @@ func (c *config) withhold(r *run.Run, doc document, at place) {
 		case []any:
 			doc[key] = c.withholdItems(r, value, here)
 		case string:
-			if _, isServer := here.server(); isServer && value == serverURL(doc) || slices.Contains(c.apis, value) {
+			if _, isServer := here.server(); isServer && value == serverURL(doc) {
 				doc[key] = c.serverAddress(r, value)
-			} else if named := namesSecret(key, value) && !strings.Contains(value, " ") && c.env[value] == ""; !named && !holdsSecret(value) {
+			} else if slices.Contains(c.apis, value) {
+				doc[key] = c.hideKeys(r, value)
+			} else if !c.isSecretAt(here, value) {
 				continue
 			} else if at.service != "" && value != at.service {
 				doc[key] = standIn(r, key, value, at.service)
@@ -48,15 +51,20 @@ func (c *config) withhold(r *run.Run, doc document, at place) {
 	}
 }
 
+func (c *config) isSecretAt(at place, value string) bool {
+	key := at.keys[len(at.keys)-1]
+	isVariable := len(at.keys) > 1 && slices.Contains([]string{"env", "set", "headers", "http_headers"}, at.keys[len(at.keys)-2])
+	return scrub.NamesSecret(key, value) && !strings.Contains(value, " ") && c.env[value] == "" || scrub.HoldsSecret(value) ||
+		key == "command" && scrub.MayHoldPassword(value) || isVariable && scrub.MayBePassword(key, value)
+}
+
 func (c *config) withholdItems(r *run.Run, items []any, at place) []any {
-	_, isServer := at.server()
 	kept, before := items[:0], ""
 	for _, item := range items {
 		if table, ok := item.(document); ok {
 			c.withhold(r, table, at)
 		} else if text, ok := item.(string); ok {
-			isKey := isServer && !strings.HasPrefix(before, "-") && isOpaque(text) // an argument that nothing names
-			if found := isKey || introduces(before, text) || holdsSecret(text); found && at.isPermission() {
+			if found := scrub.Introduces(before, text) || scrub.HoldsSecret(text) || at.mayHidePassword(before, text); found && at.isPermission() {
 				continue // no command inside has the secret, so none could match
 			} else if found {
 				item = c.withholdText(text, at)
@@ -68,13 +76,30 @@ func (c *config) withholdItems(r *run.Run, items []any, at place) []any {
 	return kept
 }
 
+// mayHidePassword judges an item that nothing marks as a secret, if it is an argument or allows a command.
+// A rule that denies one must not be dropped on a guess.
+func (p place) mayHidePassword(before, text string) bool {
+	switch list := p.keys[len(p.keys)-1]; {
+	case list != "args":
+		return strings.HasPrefix(list, "allow") && scrub.MayHoldPassword(text)
+	case strings.HasPrefix(text, "-"):
+		name, value, _ := strings.Cut(text, "=")
+		return scrub.MayBePassword(name, value) || scrub.MayHoldPassword(text)
+	case slices.Contains([]string{"", "-y", "--yes", "-m", "run", "--from", "--with"}, before): // the name of a package may have digits
+		return !strings.ContainsAny(text, "/.:") && !scrub.ReadsAsName(text)
+	case strings.HasPrefix(before, "-"):
+		return scrub.MayBePassword(before, text) || scrub.MayHoldPassword(text)
+	}
+	return scrub.MayBePassword("", text) || scrub.MayHoldPassword(text)
+}
+
 // withholdText returns what the sandbox gets for a text with a secret: the text, only if a preset says so.
 func (c *config) withholdText(text string, at place) string {
 	owner, name := "your settings", at.keys[0]+"_SETTINGS_SECRET"
 	if server, ok := at.server(); ok {
 		owner, name = serverOwner(server), server+"_MCP_SECRET"
 	}
-	if name = variableName(name); c.policy.LetsIn(name) {
+	if name = scrub.VariableName(name); c.policy.LetsIn(name) {
 		return text
 	}
 	c.staysOutside(fmt.Sprintf("a value of %q", at.keys[len(at.keys)-1]), owner, name)

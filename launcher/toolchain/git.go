@@ -117,8 +117,13 @@ func (g *gitCopier) entry(e gitconfig.Entry) (gitconfig.Entry, bool) {
 	key, cleanKey := scrub.WithoutCredentials(e.Key[:strings.LastIndexByte(e.Key, '.')+1])
 	value, cleanValue := scrub.WithoutCredentials(e.Value)
 	e.Key, e.Value = key+name, value
-	_, found := (*secret.Values)(nil).Find(e.Key + " " + e.Value)
-	return e, cleanKey && (cleanValue || !strings.Contains(e.Value, "@")) && !found
+	hides := scrub.HoldsSecret(e.Key) || scrub.HoldsSecret(e.Value) || scrub.MayHoldPassword(e.Value) || !isGitsOwn(section) && scrub.MayBePassword(name, e.Value)
+	return e, cleanKey && (cleanValue || !strings.Contains(e.Value, "@")) && !hides
+}
+
+// isGitsOwn is for the sections whose values may look like passwords, as zdiff3 does, and are none. Any program can add a section.
+func isGitsOwn(section string) bool {
+	return slices.Contains([]string{"alias", "branch", "color", "core", "diff", "gpg", "i18n", "init", "merge", "pretty", "remote", "url", "user"}, section)
 }
 
 // offerPath opens the file, or the folder of hooks or templates, that a setting names.

@@ -23,7 +23,6 @@ func (s *setup) setUpJava() {
 	if s.UserEnv["JAVA_HOME"] == "" && s.find("java") == "" {
 		return
 	}
-	s.coverMavensOwnSettings()
 	store, proxy := s.Dir+"/truststore.jks", s.Web.Addr()
 	port := strconv.Itoa(int(proxy.Port()))
 	options := []string{

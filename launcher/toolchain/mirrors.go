@@ -2,7 +2,6 @@ package toolchain
 
 import (
 	"net/http"
-	"net/netip"
 	"net/url"
 	"path"
 	"regexp"
@@ -46,6 +45,11 @@ func (s *setup) Placeholder(value string, mirrors []scrub.Mirror) string {
 	return placeholder
 }
 
+// Restore implements scrub.Outside. The key is not concealed: a lock file that has it already must go on working.
+func (s *setup) Restore(key scrub.URLKey, mirror scrub.Mirror) {
+	s.Web.Intercept(key.Restore, patterns([]scrub.Mirror{mirror})...)
+}
+
 // forgePackages matches the part of GitLab's and Gitea's APIs that serves packages.
 var forgePackages = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^/api/(v4/((projects|groups?)/[^/]+/(-/)?)?)?packages/`)
@@ -81,9 +85,6 @@ func (s *setup) listMirrors() {
 		}
 		p.ReadHosts = append(p.ReadHosts, presets.Listed[string]{Value: mirror.Pattern(), From: from})
 		if presets.IsLoopback(mirror.Host) && !presets.Has(p.Ports, mirror.Port) { // no client asks a proxy for that
-			if s.Detours == nil {
-				s.Detours = map[presets.Port]netip.AddrPort{}
-			}
 			s.Detours[mirror.Port] = s.Web.Addr()
 		}
 	}

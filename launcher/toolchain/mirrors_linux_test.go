@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"guard/internal/guardtest"
+	"guard/presets"
 )
 
 func TestMirrorOnLoopbackTakesNoUpload(t *testing.T) {
@@ -30,4 +31,36 @@ func TestMirrorOnLoopbackTakesNoUpload(t *testing.T) {
 			t.Errorf("%d uploads, want only the one without guard", uploads.Load())
 		}
 	})
+}
+
+func TestTokenInAMirrorsPathReachesOnlyItsPlace(t *testing.T) {
+	const key = "q8Zr41LmT0x7Vb2N"
+	w := guardtest.New(t)
+	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if rest, ok := strings.CutPrefix(r.URL.Path, "/"+key+"/corp/"); ok {
+			_, _ = w.Write([]byte("http://" + r.Host + "/" + key + "/corp/next-" + rest))
+		} else {
+			http.Error(w, strings.ToUpper(r.URL.Path), http.StatusNotFound)
+		}
+	}))
+	defer mirror.Close()
+	w.Env["PIP_INDEX_URL"] = mirror.URL + "/" + key + "/corp"
+	w.Env["NPM_CONFIG_USERCONFIG"] = w.Write("~/npmrc", "registry="+w.Env["PIP_INDEX_URL"])
+	const look = `set -f; env; cat "$NPM_CONFIG_USERCONFIG"; curl -sS "$(curl -sS $PIP_INDEX_URL/a)"; curl -sS $PIP_INDEX_URL/../../x/$(echo $PIP_INDEX_URL | cut -d/ -f4)`
+	w.Sh(look).Says(key, strings.ToUpper(key), "next-next-a")
+	if r := w.Confined(look).Says("next-next-a", "/X/GUARD-PLACEHOLDER-"); strings.Contains(strings.ToUpper(r.Stdout), strings.ToUpper(key)) {
+		t.Errorf("the token got in: %s", r)
+	}
+	// A lock file that was made outside has the token, and must go on working.
+	w.Confined("curl -fsS " + w.Env["PIP_INDEX_URL"] + "/a").Succeeds()
+}
+
+func TestPlanAddsWhatARunDoes(t *testing.T) {
+	w := guardtest.New(t)
+	w.Write("~/.npmrc", "registry=https://me:"+token+"@m.example")
+	policy := w.Policy()
+	if Plan(policy, w.Env, true); !presets.Has(policy.ReadHosts, "m.example:443") {
+		t.Errorf("the hosts to read are %v", policy.ReadHosts)
+	}
+	w.Sh("test ! -e ~/.cache/guard").Succeeds()
 }

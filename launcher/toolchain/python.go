@@ -8,7 +8,7 @@ func (s *setup) setUpPython() {
 	if !s.believes(s.dir("XDG_DATA_HOME", ".local/share") + "/uv/python") {
 		s.setDefault("UV_PYTHON_INSTALL_DIR", s.inCache("uv-python"))
 	}
-	if !s.Box.Host().PrivateTemp {
+	if !s.privateRoot {
 		return
 	}
 	// The cache is another mount, and uv would warn that it cannot link from it.

@@ -45,7 +45,7 @@ var settingsFiles = [...]settings{
 	{sources: []string{"$CARGO/credentials.toml"}, format: scrub.TOML, copy: "cargo/credentials.toml"},
 	{sources: []string{"~/.m2/settings.xml"}, format: scrub.Maven, copy: javaHome + "/.m2/settings.xml"},
 	{sources: []string{"~/.m2/toolchains.xml"}, format: scrub.Maven, copy: javaHome + "/.m2/toolchains.xml"},
-	{sources: []string{"$GRADLE/gradle.properties"}, format: scrub.Assignments, copy: javaHome + "/.gradle/gradle.properties"},
+	{sources: []string{"$GRADLE/gradle.properties"}, format: scrub.Properties, copy: javaHome + "/.gradle/gradle.properties"},
 	{sources: []string{"~/.bundle/config"}, format: scrub.YAML, copy: "bundle/config", variable: "BUNDLE_USER_CONFIG"},
 	{sources: []string{"~/.gemrc"}, format: scrub.YAML, copy: "config/gem/gemrc", variable: "GEMRC", fixed: true},
 	{sources: []string{"$CONFIG/mise/config.toml"}, format: scrub.TOML, copy: "config/mise/config.toml", fixed: true},
@@ -88,6 +88,7 @@ func (s *setup) copyFile(file settings) {
 		return
 	}
 	s.source = s.Policy.Dirs.Short(path)
+	hidden := s.scrubber.Unmarked
 	text, err := file.format(s.scrubber, joined)
 	if err != nil { // which may quote a credential
 		s.leftOut(path, errors.New("it does not parse, so its credentials cannot be taken out"))
@@ -100,7 +101,7 @@ func (s *setup) copyFile(file settings) {
 	if s.originals[file.copy] = joined; file.redirected {
 		s.redirected[path] = s.inCache(file.copy)
 	}
-	if file.fixed && !s.Box.Host().PrivateTemp && !scrub.MayHoldCredential(joined) && s.Policy.Grant(path, presets.Read, from) {
+	if file.fixed && !s.privateRoot && !scrub.MayHoldCredential(joined) && s.scrubber.Unmarked == hidden && s.Policy.Grant(path, presets.Read, from) {
 		if above, isCargo := strings.CutSuffix(filepath.Dir(path), "/.cargo"); isCargo && presets.Within(s.Policy.Project, above) {
 			return // Cargo finds it there, and would add up the lists in the two
 		}
@@ -121,7 +122,7 @@ func (s *setup) linkGrantedSettings() {
 		return
 	}
 	link := func(path string) {
-		rest, below := strings.CutPrefix(path, own+"/")
+		rest, below := presets.Below(path, own)
 		if !below || !p.Readable(presets.Real(path)) {
 			return
 		}

@@ -8,8 +8,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/netip"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -18,6 +18,7 @@ import (
 
 	"guard/internal/hint"
 	"guard/internal/nofollow"
+	"guard/launcher/proxy/swap"
 	"guard/launcher/run"
 	"guard/launcher/toolchain/scrub"
 	"guard/presets"
@@ -32,6 +33,8 @@ type setup struct {
 	*run.Run
 	scrubber    *scrub.Scrubber
 	toolFolders []string
+	// privateRoot is set where the sandbox has a root folder of its own, in which a closed path does not exist.
+	privateRoot bool
 	// source names the file or variable that is being scrubbed.
 	source string
 	// copies are what the project's cache is to hold, by their paths in it.
@@ -42,21 +45,47 @@ type setup struct {
 	redirected map[string]string
 }
 
-// Start joins a run.
-func Start(r *run.Run) error {
-	s := &setup{Run: r, toolFolders: r.UserEnv.ToolFolders(), copies: map[string]content{}, originals: map[string]string{}, redirected: map[string]string{}}
+func newSetup(r *run.Run, privateRoot bool) *setup {
+	s := &setup{Run: r, privateRoot: privateRoot, toolFolders: r.UserEnv.ToolFolders(),
+		copies: map[string]content{}, originals: map[string]string{}, redirected: map[string]string{}}
 	s.scrubber = scrub.New(s)
+	return s
+}
+
+// decide reads the user's settings, and adds to the policy what they need. It writes nothing.
+func (s *setup) decide() {
 	withheld := s.scrubVariables()
 	s.copySettings()
 	s.copyGitConfig()
 	s.offerGoModules()
+	s.coverMavensOwnSettings()
 	s.passCredentials(withheld)
 	s.linkGrantedSettings()
 	s.linkDownloads()
-	s.setUpNode()
-	s.setUpJava()
 	s.setUpPython()
 	s.listMirrors()
+}
+
+// Plan adds to a policy what Start would, for a host with or without a root folder of the sandbox's own.
+func Plan(policy *presets.Policy, env presets.Env, privateRoot bool) {
+	r := &run.Run{Policy: policy, UserEnv: env, Env: policy.Environ(env), Web: noProxy{}, Detours: map[presets.Port]netip.AddrPort{}}
+	newSetup(r, privateRoot).decide()
+}
+
+// noProxy has what decide needs of a proxy.
+type noProxy struct{ run.Web }
+
+func (noProxy) Addr() netip.AddrPort                      { return netip.AddrPort{} }
+func (noProxy) Trust(string)                              {}
+func (noProxy) Intercept(run.Interceptor, ...string)      {}
+func (noProxy) Secret(name, _ string, _ ...string) string { return swap.Placeholder(name) }
+
+// Start joins a run.
+func Start(r *run.Run) error {
+	s := newSetup(r, r.Box.Host().PrivateTemp)
+	s.decide()
+	s.setUpNode()
+	s.setUpJava()
 	if path := s.Env["PATH"]; path != "" { // for what go, cargo and uv install inside
 		s.Env["PATH"] = path + ":" + s.inCache("bin")
 	}
@@ -85,10 +114,7 @@ func (s *setup) later(delay time.Duration, work func(stop func() bool)) {
 
 // dir returns the folder that one of the user's variables names, or else one in home.
 func (s *setup) dir(variable, fallback string) string {
-	if dir := s.UserEnv[variable]; filepath.IsAbs(dir) {
-		return dir
-	}
-	return s.Policy.Dirs.Home + "/" + fallback
+	return s.UserEnv.Folder(variable, s.Policy.Dirs.Home+"/"+fallback)
 }
 
 func (s *setup) configHome() string { return s.dir("XDG_CONFIG_HOME", ".config") }
@@ -116,15 +142,13 @@ func (s *setup) believes(path string) bool {
 
 // resolve is believes, and returns the path without its links too.
 func (s *setup) resolve(path string) (string, bool) {
-	if unix.Access(path, unix.R_OK) != nil {
+	if !filepath.IsAbs(path) || unix.Access(path, unix.R_OK) != nil {
 		return "", false
 	}
-	probe := presets.Policy{Dirs: s.Policy.Dirs, PathPolicy: s.Policy.PathPolicy}
-	probe.Paths, probe.Links = slices.Clip(probe.Paths), slices.Clip(probe.Links)
-	if !probe.Grant(path, presets.Read, from) { // it refuses a link that a sandbox could have planted
+	target, ok := s.Policy.Locate(path) // it refuses a link that a sandbox could have planted
+	if !ok {
 		return "", false
 	}
-	target := probe.Paths[len(probe.Paths)-1].Path
 	limit, limited := s.Policy.LimitOn(target)
 	return target, !s.Policy.Writable(target) && !s.Policy.Writable(filepath.Dir(target)) &&
 		(!limited || limit.Access != presets.None || limit.From == "base")
@@ -147,9 +171,4 @@ func (s *setup) leftOut(path string, cause error) {
 	s.Say("left out %s: %v", s.Policy.Dirs.Short(path), cause)
 }
 
-func (s *setup) expandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return s.Policy.Dirs.Home + "/" + rest
-	}
-	return path
-}
+func (s *setup) expandHome(path string) string { return presets.ExpandHome(path, s.Policy.Dirs.Home) }

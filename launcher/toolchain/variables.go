@@ -1,9 +1,7 @@
 package toolchain
 
 import (
-	"path"
 	"slices"
-	"strings"
 
 	"guard/presets"
 )
@@ -41,12 +39,10 @@ func (s *setup) scrubVariable(name string) {
 func (s *setup) isOurs(name string) bool {
 	ours := false
 	for _, rule := range s.Policy.Env {
-		if first := rule.Pattern[0]; first != name[0] && (first != '*' || !strings.HasSuffix(name, rule.Pattern[strings.LastIndexByte(rule.Pattern, '*')+1:])) {
-			continue
-		} else if match, _ := path.Match(rule.Pattern, name); match && (rule.From != from || !rule.Harmless) {
-			return false
-		} else if match {
-			ours = true
+		if rule.Matches(name) {
+			if ours = rule.From == from && rule.Harmless; !ours {
+				break
+			}
 		}
 	}
 	return ours

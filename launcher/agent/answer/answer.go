@@ -20,7 +20,6 @@ import (
 	"guard/launcher/agent"
 	"guard/launcher/snapshot"
 	"guard/presets"
-	"guard/presets/secret"
 )
 
 // maxPayload is in bytes.
@@ -125,7 +124,7 @@ func (h *Hook) judge(call hook.Call) (reply, error) {
 	result := judge.Judge(call)
 	if h.Run == "" && !result.Verdict.Runs() { // only now, since it costs more than most calls do
 		agent.GrantNotes(policy, h.Env)
-		result = hook.New(policy).Judge(call)
+		result = judge.Judge(call)
 	}
 	r := reply{event: call.Event}
 	if result.Verdict == presets.Ask && h.Agent != "claude" {
@@ -145,12 +144,12 @@ func (h *Hook) judge(call hook.Call) (reply, error) {
 	}
 	if !result.Verdict.Runs() {
 		r.decision, r.reason = result.Verdict.String(), result.Message
-		_ = h.record(policy, call, result) // the refusal stands without its record
+		_ = h.record(policy, judge, call, result) // the refusal stands without its record
 	}
 	return r, nil
 }
 
-func (h *Hook) record(policy *presets.Policy, call hook.Call, result hook.Result) error {
+func (h *Hook) record(policy *presets.Policy, judge *hook.Judge, call hook.Call, result hook.Result) error {
 	const most = 8 << 10 // the journal keeps less, but must see a secret whole to take it out
 	entry := journal.Entry{Kind: journal.Refused, Source: "hook", Rule: result.Rule,
 		Subject: call.Subject[:min(len(call.Subject), most)], Reason: strings.TrimPrefix(result.Message, "guard: ")}
@@ -158,7 +157,7 @@ func (h *Hook) record(policy *presets.Policy, call hook.Call, result hook.Result
 		entry.Kind = journal.Asked
 	}
 	if h.Run == "" {
-		return journal.Append(policy.Dirs.ProjectState, entry, secret.New(policy.Project).Redact)
+		return journal.Append(policy.Dirs.ProjectState, entry, judge.Redact)
 	}
 	_, err := wire.Record.Call(h.Run, entry)
 	return err

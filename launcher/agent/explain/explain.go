@@ -146,9 +146,7 @@ const askUser = "Show the user the whole command, and ask them to run it in anot
 
 func (e *Explainer) path(text, dir string, sign sign) []journal.Entry {
 	policy := e.run.Policy
-	if rest, ok := strings.CutPrefix(text, "~/"); ok {
-		text = filepath.Join(policy.Dirs.Home, rest)
-	} else if !filepath.IsAbs(text) {
+	if text = presets.ExpandHome(text, policy.Dirs.Home); !filepath.IsAbs(text) {
 		text = filepath.Join("/", dir, text)
 	}
 	path := presets.Real(text)

@@ -102,15 +102,15 @@ func isBundlerSetting(key, value string) bool {
 
 // MayHoldCredential judges a file that would be shown as it is, comments and all. It errs towards yes.
 func MayHoldCredential(text string) bool {
-	if _, found := (*secret.Values)(nil).Find(text); found {
+	text = strings.NewReplacer("credential-providers", "", "credential-provider", "", `cargo:token"`, "", "cargo:token'", "").Replace(text)
+	if HoldsSecret(text) {
 		return true
 	}
 	for _, url := range strings.Split(text, "://")[1:] {
-		if strings.ContainsAny(upTo(url, " \n"), "@?") || strings.Contains(upTo(url, " \n"), "/t/") {
+		if url = upTo(url, " \n"); strings.ContainsAny(url, "@?") || strings.Contains(url, "/t/") {
 			return true
 		}
 	}
-	text = strings.NewReplacer("credential-providers", "", "credential-provider", "", `cargo:token"`, "", "cargo:token'", "").Replace(text)
 	words := strings.FieldsFunc(text, func(r rune) bool { return r != '_' && r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	return slices.ContainsFunc(words, func(word string) bool { return kindOf(word, "") == credential })
 }

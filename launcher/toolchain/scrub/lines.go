@@ -10,8 +10,14 @@ import (
 // Format rewrites the text of a file. With an error there is no copy.
 type Format func(s *Scrubber, text string) (string, error)
 
-// Assignments is key=value, a line each: .npmrc, Go's env file, Gradle's properties.
+// Assignments is key=value, a line each: .npmrc, Go's env file.
 func Assignments(s *Scrubber, text string) (string, error) { return s.lines(text, "=", false), nil }
+
+// Properties is Gradle's, in which a colon will do for the equals sign.
+func Properties(s *Scrubber, text string) (string, error) {
+	defer s.amongFreeForm(true)()
+	return s.lines(text, "=:", false), nil
+}
 
 // INI is pip's format, in which an indented line goes on with the value. A later value replaces an earlier one, so files can be joined.
 func INI(s *Scrubber, text string) (string, error) { return s.lines(text, "=:", true), nil }
@@ -77,7 +83,7 @@ func (s *Scrubber) lines(text, separators string, continues bool) string {
 			out.WriteString(section + "\n")
 		}
 		if kept[i] {
-			out.WriteString(l.key + separators[:1] + l.value + "\n")
+			out.WriteString(s.key(l.key) + separators[:1] + l.value + "\n")
 		}
 	}
 	return out.String()

@@ -52,7 +52,7 @@ func (s *Scrubber) element(e *element, server []Mirror) (keep bool) {
 		return false
 	case name == "server":
 		// Its name may be half of a token, so a server that is no mirror is left out whole.
-		if server = s.named[variableCase(id)]; server == nil {
+		if server = s.named[VariableName(id)]; server == nil {
 			return false
 		}
 	case name == "value" && server != nil: // of an HTTP header
@@ -63,6 +63,7 @@ func (s *Scrubber) element(e *element, server []Mirror) (keep bool) {
 		return keep
 	}
 	e.Text = ""
+	defer s.amongFreeForm(name == "properties")()
 	e.Children = slices.DeleteFunc(e.Children, func(child *element) bool { return !s.element(child, server) })
 	if e.child("url") != "" {
 		s.name(id, s.Mirrors[before:])

@@ -22,6 +22,8 @@ type Outside interface {
 	Readable(path string) bool
 	// Placeholder returns what stands for a credential in requests to mirrors.
 	Placeholder(value string, mirrors []Mirror) string
+	// Restore is told of each key in a mirror's path.
+	Restore(key URLKey, mirror Mirror)
 	// Trust is told of each file of certificates that the settings name.
 	Trust(path string)
 }
@@ -33,13 +35,19 @@ type Scrubber struct {
 	Mirrors []Mirror
 	// Variables are placeholders for the user's variables that the settings took credentials from.
 	Variables map[string]string
+	// Unmarked counts the credentials that were taken out though no key marked them.
+	Unmarked int
 
 	named map[string][]Mirror
+	// inPaths are the placeholders for keys in mirrors' paths, so that settings which must agree still do.
+	inPaths map[string]string
+	// freeForm is set among properties or variables whose names are the user's own, and so need not mark a password.
+	freeForm bool
 }
 
 // New returns a Scrubber that has seen nothing.
 func New(outside Outside) *Scrubber {
-	return &Scrubber{Outside: outside, Variables: map[string]string{}, named: map[string][]Mirror{}}
+	return &Scrubber{Outside: outside, Variables: map[string]string{}, named: map[string][]Mirror{}, inPaths: map[string]string{}}
 }
 
 // Variable rewrites one of the user's variables.
@@ -63,11 +71,19 @@ func (s *Scrubber) Variable(name, value string) (string, bool) {
 // name notes what settings call some mirrors, since their credentials may be kept elsewhere.
 func (s *Scrubber) name(name string, mirrors []Mirror) {
 	if name != "" && len(mirrors) > 0 {
-		s.named[variableCase(name)] = slices.Clone(mirrors)
+		s.named[VariableName(name)] = slices.Clone(mirrors)
 	}
 }
 
-func variableCase(name string) string { return strings.ToUpper(strings.ReplaceAll(name, "-", "_")) }
+// VariableName spells a text as the name of a variable.
+func VariableName(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
+			return r
+		}
+		return '_'
+	}, strings.ToUpper(text))
+}
 
 // setting rewrites one value, or reports that it is to be left out. A credential is for the mirrors near it, unless its key names one.
 func (s *Scrubber) setting(key, value string, near []Mirror) (string, bool) {
@@ -96,11 +112,21 @@ func (s *Scrubber) setting(key, value string, near []Mirror) (string, bool) {
 		if result, keep = s.urls(quote+withoutSecretOptions(inner)+quote, false); isPath(unquote(result)) {
 			keep = keep && s.Readable(unquote(result))
 		}
+		if HoldsSecret(result) || s.freeForm && MayBePassword(key, inner) {
+			keep, s.Unmarked = false, s.Unmarked+1
+		}
 	}
 	if _, found := (*secret.Values)(nil).Find(result); found || slices.ContainsFunc(secrets, func(v string) bool { return strings.Contains(result, v) }) {
 		keep = false
 	}
 	return result, keep
+}
+
+// amongFreeForm sets freeForm if is, and returns the function that ends that.
+func (s *Scrubber) amongFreeForm(is bool) (end func()) {
+	was := s.freeForm
+	s.freeForm = was || is
+	return func() { s.freeForm = was }
 }
 
 // withoutSecretOptions takes each -Dname=value, --name=value and --name value that is a credential or a route out of a list of options.

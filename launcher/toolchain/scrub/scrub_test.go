@@ -13,6 +13,7 @@ func (*outside) Variable(name string) string {
 	return map[string]string{"NPM_TOKEN": "SECRET", "HOST": "m.example"}[name]
 }
 func (*outside) Readable(path string) bool { return strings.HasPrefix(path, "/usr") }
+func (*outside) Restore(URLKey, Mirror)    {}
 func (o *outside) Trust(path string)       { o.trusted = append(o.trusted, path) }
 
 func (o *outside) Placeholder(value string, mirrors []Mirror) (placeholder string) {
@@ -52,6 +53,13 @@ func TestFormats(t *testing.T) {
 			"pip", INI, "[global]\nindex-url = https://old.example\n[install]\nuser: no\n[global]\nindex-url = https://SECRET@m.example/simple\nextra-index-url =\n  https://a.example\n  https://me:%53ECRET@m.example",
 			[]string{"https://" + stand + "@m.example/simple", "\n    https://me:" + stand + "@", "[install]\nuser=no"}, []string{"old", "ECRET"},
 		},
+		{"a token in a path", INI, "[global]\nindex-url = https://m.example/SECRETq8Zr41LmT0/corp/simple\nextra-index-url = https://dl.cloudsmith.io/SECRET/a\n" +
+			"find-links = https://pkgs.dev.azure.com/a/0b1e7a52-6c3d-4f8e-9a41-5d2c8e7f3b60/_packaging/b", []string{"m.example/guard-placeholder-", "/corp/simple", "0b1e7a52"}, nil},
+		{"a token in a key", YAML, "npmRegistries:\n  https://m.example/SECRETq8Zr41LmT0/npm: {npmAlwaysAuth: true}", []string{"m.example/guard-placeholder-"}, nil},
+		{"npm's token in a key", Assignments, "//m.example/SECRETq8Zr41LmT0/:_authToken=SECRET\nhook=https://a.example/SECRETq8Zr41LmT0", []string{"/:_authToken=" + stand}, nil},
+		{"Gradle", Properties, "nexus=SECRET1\nstore: SECRET2\nkotlin.version=2.0.0-RC1\norg.gradle.console: plain\nnexusUser=anna1987", []string{"RC1", "console=plain", "anna1987"}, nil},
+		{"unmarked variables", TOML, "[env]\nPG = 'SECRET1'\nCC = 'gcc'\n[build]\nlinker = 'clang15'", []string{"gcc", "clang15"}, nil},
+		{"unmarked properties", Maven, "<settings><profiles><profile><id>jdk17x</id><properties><db>main</db><pg>SECRET1</pg></properties></profile></profiles></settings>", []string{"main", "jdk17x"}, nil},
 		{"a token in a query", INI, "[global]\nfind-links = https://m.example/?a=b&token=SECRET", []string{"a=b&token=" + stand}, nil},
 		{
 			"Cargo", TOML, "[registries.a]\nindex = 'sparse+https://a.example/'\n[registries.m]\ntoken = '''\nSECRET'''\nindex = 'sparse+https://m.example/'\n[registry]\ntoken = 'SECRET'\nglobal-credential-providers = ['cargo:token']\n[http]\nproxy = 'p:1'",

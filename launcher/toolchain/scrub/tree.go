@@ -34,6 +34,7 @@ func (s *Scrubber) tree(text string, decode func([]byte, any) error, encode func
 
 // table rewrites in place. Its credentials are for the mirrors that it names itself, or else for those that its own key names.
 func (s *Scrubber) table(own string, t table) {
+	defer s.amongFreeForm(own == "env" || own == "vars")()
 	var near []Mirror
 	for _, credentials := range [...]bool{false, true} { // mirrors first
 		for _, key := range slices.Sorted(maps.Keys(t)) {
@@ -67,8 +68,14 @@ func (s *Scrubber) table(own string, t table) {
 			if mirror, ok := mirrorInKey(own); ok {
 				near = s.alike(mirror)
 			} else if near == nil {
-				near = s.named[variableCase(own)]
+				near = s.named[VariableName(own)]
 			}
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(t)) {
+		if shown := s.key(key); shown != key {
+			t[shown] = t[key]
+			delete(t, key)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package scrub
 
 import (
+	"fmt"
 	"net"
 	"net/url"
 	"slices"
@@ -79,19 +80,20 @@ func (s *Scrubber) urls(text string, isSource bool) (string, bool) {
 				}
 				out.WriteString(user.String() + "@")
 			}
-			address = host + s.afterHost(address[len(host):], func(value string) string { return s.Placeholder(value, []Mirror{mirror}) })
+			rest = afterHost(address[len(host):], func(value string) string { return s.Placeholder(value, []Mirror{mirror}) })
+			address = host + s.hidePath(rest, mirror)
 		default:
 			if name, _, _ := strings.Cut(login, ":"); !web && name != "" {
 				out.WriteString(name + "@") // git@, for ssh
 			}
-			address = host + s.afterHost(address[len(host):], func(string) string { return "" })
+			address = host + afterHost(address[len(host):], func(string) string { return "" })
 		}
 		out.WriteString(address)
 	}
 }
 
 // afterHost replaces the credentials in a URL's query, and conda's /t/TOKEN in its path.
-func (s *Scrubber) afterHost(rest string, replace func(string) string) string {
+func afterHost(rest string, replace func(string) string) string {
 	path, query, hasQuery := strings.Cut(rest, "?")
 	if before, after, found := strings.Cut(path, "/t/"); found && swap.Distinct(upTo(after, "/")) {
 		token := upTo(after, "/")
@@ -107,6 +109,39 @@ func (s *Scrubber) afterHost(rest string, replace func(string) string) string {
 		}
 	}
 	return path + "?" + strings.Join(pairs, "&")
+}
+
+// hidePath puts a placeholder in place of each segment of a mirror's path that may be its key.
+func (s *Scrubber) hidePath(rest string, mirror Mirror) string {
+	path := upTo(rest, "?#")
+	if strings.Contains(path, "/_packaging/") { // Azure's ids, which lock files repeat
+		return rest
+	}
+	return eachSegment(path, func(label, value string) string {
+		// A customer of Cloudsmith may choose the token.
+		chosen := mirror.Host == "dl.cloudsmith.io" && label == "/1" && !slices.Contains([]string{"", "public", "basic"}, value)
+		if !chosen && ReadsAsName(value) {
+			return value
+		}
+		s.Unmarked++
+		id := mirror.Host + label + "/" + value
+		if s.inPaths[id] == "" {
+			s.inPaths[id] = swap.Placeholder(fmt.Sprint(mirror.Pattern(), label, " ", len(s.inPaths)))
+			s.Restore(URLKey{label, value, s.inPaths[id]}, mirror)
+		}
+		return s.inPaths[id]
+	}) + rest[len(path):]
+}
+
+// key rewrites a setting's key that names a mirror with its path, as npm's //host/path/:_authToken does.
+func (s *Scrubber) key(key string) string {
+	mirror, ok := mirrorInKey(key)
+	_, address, _ := strings.Cut(key, "//")
+	if _, path, hasPath := strings.Cut(address, "/"); ok && hasPath {
+		path = "/" + upTo(path, `:"'`)
+		return strings.TrimSuffix(key, address) + strings.Replace(address, path, s.hidePath(path, mirror), 1)
+	}
+	return key
 }
 
 // WithoutCredentials takes them out of each URL in a text. It reports false if the text may still hold one.

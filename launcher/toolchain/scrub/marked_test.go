@@ -1,4 +1,4 @@
-package agent
+package scrub
 
 import "testing"
 
@@ -21,8 +21,8 @@ func TestHoldsSecret(t *testing.T) {
 		},
 	} {
 		for _, text := range all {
-			if holdsSecret(text) != want {
-				t.Errorf("holdsSecret(%q) is not %v", text, want)
+			if HoldsSecret(text) != want {
+				t.Errorf("HoldsSecret(%q) is not %v", text, want)
 			}
 		}
 	}
