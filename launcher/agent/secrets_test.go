@@ -94,7 +94,7 @@ func TestKeysForLoopbackStayOutside(t *testing.T) {
 			}))
 			defer server.Close()
 			w.Write("Makefile", "all:\n\t@sh look\n")
-			w.Write("look", "(env; cat /proc/[0-9]*/cmdline; "+readCopies+") 2>&1 | grep -a -e -leak -e "+scripted.Key+" -e guard-placeholder | cut -c-300")
+			w.Write("look", "(cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -Rh . ~/.local/state/guard/projects/*/agents/*/) 2>&1 | tr '\\0' '\\n' | grep -a -e -leak -e "+scripted.Key+" -e guard-placeholder | cut -c-300")
 			api := agent.setUp(w, scripted.Use(agent.tool, agent.key, "make"))
 			if url := server.URL + "/" + opaque + "/mcp"; agent.argv[0] == "codex" {
 				w.Write(agent.file, w.Read(agent.file)+"[mcp_servers.web]\nurl = '"+url+"'\nhttp_headers = {Authorization = 'Bearer server-leak'}\n")

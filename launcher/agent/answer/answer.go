@@ -122,7 +122,7 @@ func (h *Hook) judge(call hook.Call) (reply, error) {
 	h.policy.Store(policy)
 	judge := hook.New(policy)
 	result := judge.Judge(call)
-	if h.Run == "" && !result.Verdict.Runs() { // only now, since it costs more than most calls do
+	if h.Run == "" && !result.Verdict.Runs() && result.Outside { // only now, since it costs more than most calls do
 		agent.GrantNotes(policy, h.Env)
 		result = judge.Judge(call)
 	}
