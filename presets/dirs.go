@@ -23,18 +23,19 @@ type Dirs struct {
 }
 
 // UserDirs finds guard's folders from the environment. It creates none of them.
-func UserDirs(env Env) (Dirs, error) { return linker{}.userDirs(env) }
+func UserDirs(env Env) (Dirs, error) {
+	l := linker{}
+	return userDirs(env, func(path string) string { return l.follow(path).path })
+}
 
-func (l linker) userDirs(env Env) (Dirs, error) {
+func userDirs(env Env, resolve func(path string) string) (Dirs, error) {
 	home := env["HOME"]
 	if !filepath.IsAbs(home) {
 		return Dirs{}, hint.Errorf("Set HOME to your home folder.", "HOME is %q, which is not an absolute path", home)
 	}
-	xdg := func(name, fallback string) string {
-		return l.follow(env.Folder(name, home+"/"+fallback) + "/guard").path
-	}
+	xdg := func(name, fallback string) string { return resolve(env.Folder(name, home+"/"+fallback) + "/guard") }
 	return Dirs{
-		Home:   l.follow(home).path,
+		Home:   resolve(home),
 		Config: xdg("XDG_CONFIG_HOME", ".config"),
 		State:  xdg("XDG_STATE_HOME", ".local/state"),
 		Cache:  xdg("XDG_CACHE_HOME", ".cache"),

@@ -3,6 +3,10 @@ package presets
 import (
 	"path/filepath"
 	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"guard/internal/hint"
 )
 
 // A symlink that a sandbox can change must decide nothing: one run could point it at a secret for the next.
@@ -64,6 +68,24 @@ func (r *resolver) dropPlanted() {
 	for _, drop := range drops {
 		drop()
 	}
+}
+
+// own resolves the path of one of guard's own files, and has checkOwnLinks look at the way there.
+func (r *resolver) own(path string) string {
+	f := r.linker.follow(path)
+	r.ownLinks = append(r.ownLinks, f.links...)
+	return f.path
+}
+
+// checkOwnLinks is needed since a limit holds a file in place, but not a symlink to it.
+func (r *resolver) checkOwnLinks() error {
+	for _, link := range r.ownLinks {
+		if dir := filepath.Dir(link.Path); r.granted(dir) == Write && unix.Access(dir, unix.W_OK) == nil {
+			return hint.Errorf("Grant something narrower, or name the link's target in XDG_CONFIG_HOME, XDG_STATE_HOME, XDG_CACHE_HOME or --config.",
+				"guard's own files are reached through the symlink %s, which the sandbox could replace, since it may write %s", link.Path, dir)
+		}
+	}
+	return nil
 }
 
 // remove takes one copy of a value out of a list.

@@ -67,3 +67,29 @@ func TestProjectFileQuotesNoSecret(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+// A run that could change the presets would choose the next one's policy.
+func TestPresetsOutlastARun(t *testing.T) {
+	const widen = `d=~/.config/guard; rm -rf $d; mv config old; mkdir -p config $d; echo 'presets: {base: {network: open}}' >$d/presets.yaml`
+	for name, c := range map[string]struct{ layout, grant string }{
+		"in a granted folder":     {"mkdir -p ~/.config/guard", "~/.config"},
+		"linked from one":         {"mkdir ~/.config ~/kept && ln -s ~/kept ~/.config/guard", "~/.config"},
+		"in the project":          {"mkdir -p config/guard && ln -s $PWD/config ~/.config", "."},
+		"linked from the project": {"mkdir config ~/kept && ln -s ~/kept config/guard && ln -s $PWD/config ~/.config", "."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			guardtest.OnHosts(t, guardtest.Hosts(), func(t *testing.T, w *guardtest.World) {
+				w.Sh(c.layout + " && echo 'presets:' >~/.config/guard/presets.yaml").Succeeds()
+				open := func() bool {
+					return strings.HasPrefix(w.Guard("check", "curl -d x https://example.com").Stdout, "pass")
+				}
+				if r := w.Confined(widen, "--allow", c.grant); open() {
+					t.Fatalf("the run has changed them: %s", r)
+				}
+				if w.Sh(widen); !open() {
+					t.Error("they do not change without guard either")
+				}
+			})
+		})
+	}
+}

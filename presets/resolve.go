@@ -33,8 +33,10 @@ type resolver struct {
 	linker  linker
 	userEnv Env
 	linked  []linkedEntry
-	builtin bool // the preset being applied is built in
-	tighten bool // the preset being applied was chosen by the project
+	// ownLinks lead to guard's own files.
+	ownLinks []Link
+	builtin  bool // the preset being applied is built in
+	tighten  bool // the preset being applied was chosen by the project
 }
 
 // Resolve decides the policy. But for the memo it only reads: Policy.Create lists the folders still to be made.
@@ -65,8 +67,13 @@ func Resolve(req Request) (*Policy, error) {
 	}
 	r.lockOwnFiles()
 	r.dropPlanted()
+	if req.Judging {
+		return r.Policy, nil
+	} else if err := r.checkOwnLinks(); err != nil {
+		return nil, err
+	}
 	// Last, since it must know what is writable before it believes what it finds. It opens nothing that is hidden.
-	if r.OS == runtime.GOOS && !req.Judging {
+	if r.OS == runtime.GOOS {
 		r.grantToolchains()
 	}
 	return r.Policy, nil
@@ -74,7 +81,7 @@ func Resolve(req Request) (*Policy, error) {
 
 func newResolver(req Request) (*resolver, error) {
 	r := &resolver{linker: make(linker, 112), userEnv: req.Env}
-	dirs, err := r.linker.userDirs(req.Env)
+	dirs, err := userDirs(req.Env, r.own)
 	if err != nil {
 		return nil, err
 	}
@@ -205,7 +212,7 @@ func (r *resolver) apply(preset *Preset, from string) error {
 func (r *resolver) lockOwnFiles() {
 	const from = "guard"
 	r.limit(followed{path: r.Dirs.Config}, Read, from)
-	r.limit(r.linker.follow(r.ConfigFile), Read, from)
+	r.limit(followed{path: r.own(r.ConfigFile)}, Read, from)
 	r.limit(followed{path: r.Dirs.State}, None, from)
 	r.limit(followed{path: r.Dirs.Cache}, None, from)
 	if r.granted(filepath.Dir(r.Dirs.Config)) == Write {
