@@ -48,7 +48,7 @@ func allowCommand(flags *flag.FlagSet, args []string) error {
 	}
 	if err != nil {
 		return err
-	} else if req.Empty() && req.Preset == "" {
+	} else if edit.Empty(&req.Grants) && req.Preset == "" {
 		return usagef("name a path, or a grant such as --host NAME")
 	} else if err := needOutside("allow"); err != nil {
 		return err

@@ -63,17 +63,13 @@ func describePolicy(p *presets.Policy, host sandbox.Host) string {
 	t.row("network", p.Network.String(), "")
 	listRows(t, "send to", p.Hosts)
 	listRows(t, "read from", p.ReadHosts)
+	listRows(t, "query", p.GraphQL)
 	listRows(t, "port", p.Ports)
 	listRows(t, "expose", p.Expose)
 	listRows(t, "socket", p.Sockets)
+	t.row("own", "the run's folder, its socket and the proxy's port, which are chosen at launch", "guard")
 	t.environment(p)
-	for _, rule := range p.Rules {
-		subject := slices.DeleteFunc(append([]string{rule.ID, rule.Tool, rule.Command}, rule.Args...), func(s string) bool { return s == "" })
-		t.row("rule", fmt.Sprintf("%s: %s", strings.Join(subject, " "), rule.Verdict), rule.From)
-	}
-	for _, wrapper := range p.Wrappers {
-		t.row("wrapper", wrapper.Name+": "+strings.Join(wrapper.Run, " "), "")
-	}
+	t.agent(p)
 	for _, note := range p.Notes {
 		t.row("skipped", note.Entry+": "+note.Reason, note.From)
 	}
@@ -98,6 +94,7 @@ func (t policyTable) paths(p *presets.Policy, host sandbox.Host) {
 			t.row(map[presets.Access]string{presets.None: "hidden", presets.Read: "read-only"}[rule.Access], rule.Path, rule.From)
 		}
 	}
+	t.row("temp", strings.Join(p.Temp, " "), "")
 	if host.PrivateTemp {
 		t.row("temp", "/tmp inside is "+p.Dirs.Temp(), "")
 	} else {
@@ -121,7 +118,40 @@ func (t policyTable) environment(p *presets.Policy) {
 	for _, secret := range p.Secrets {
 		t.row("secret", fmt.Sprintf("%s, for %s", secret.Name, strings.Join(secret.Hosts, ", ")), secret.From)
 	}
+	for _, name := range slices.Sorted(maps.Keys(p.SecretCommands)) {
+		t.row("secret", fmt.Sprintf("%s, if it is not set, from %s", name, p.SecretCommands[name][0]), "")
+	}
 	if withheld := slices.DeleteFunc(slices.Sorted(maps.Keys(environment())), p.LetsIn); len(withheld) > 0 {
 		t.row("withheld", strings.Join(withheld, " "), "")
+	}
+}
+
+// agent prints the hook's rules, and what the supervisor does for the agent.
+func (t policyTable) agent(p *presets.Policy) {
+	for _, rule := range p.Rules {
+		subject := slices.DeleteFunc(append([]string{rule.ID, rule.Tool, rule.Command}, rule.Args...), func(s string) bool { return s == "" })
+		for _, dir := range rule.Paths {
+			subject = append(subject, "in", dir.Path)
+		}
+		t.row("rule", fmt.Sprintf("%s: %s", strings.Join(subject, " "), rule.Verdict), rule.From)
+	}
+	for _, wrapper := range p.Wrappers {
+		t.row("wrapper", wrapper.Name+": "+strings.Join(wrapper.Run, " "), "")
+	}
+	for _, url := range p.GitRemotes {
+		t.row("remote", url, "")
+	}
+	for _, key := range []struct {
+		on   bool
+		text string
+	}{
+		{p.Pushing() != presets.Deny, "guard push: " + p.Pushing().String()}, {p.Rehearse, "rehearse"},
+		{p.BypassPermissions, "bypass-permissions"}, {p.PassOnFailure, "on-failure: pass"}, {p.RealLogin, "swap-login: false"},
+		{p.Connectors, "connectors"}, {p.IDE, "ide"}, {p.PasteImages, "paste-images"},
+		{p.Keychain, "allow-keychain"}, {p.ShareLinks, "unshare-links: false"},
+	} {
+		if key.on {
+			t.row("on", key.text, "")
+		}
 	}
 }

@@ -36,9 +36,11 @@ func learnCommand(flags *flag.FlagSet, args []string) error {
 		return err
 	}
 	// What the preset grants already applies, so each round gets the tool further.
-	name := req.Presets[0]
-	if !slices.Contains(library.Names(), name) {
-		req.Presets = req.Presets[1:]
+	change := edit.Change{Preset: req.Presets[0]}
+	if !slices.Contains(library.Names(), change.Preset) { // to turn on one that exists would grant all else that it holds
+		req.Presets, change.On = req.Presets[1:], []presets.AutoPreset{{Command: "claude"}}
+	} else if len(library.Uses(change.Preset)) == 0 {
+		fmt.Fprintf(os.Stderr, "guard: that preset is off; `guard allow --preset %s` turns it on\n", hint.Line(hint.Word(change.Preset)))
 	}
 	if req.Dir, err = workingDir(); err != nil {
 		return err
@@ -47,28 +49,27 @@ func learnCommand(flags *flag.FlagSet, args []string) error {
 	if _, err := launcher.Run(launcher.Options{Request: *req, Argv: flags.Args(), Parts: []func(*run.Run) error{watcher.Start}}); err != nil {
 		return err
 	}
-	return offer(library.Path, name, watcher.Propose(), *yes)
+	return offer(library.Path, change, watcher.Propose(), *yes)
 }
 
-func offer(file, name string, proposal learn.Proposal, yes bool) error {
+func offer(file string, change edit.Change, proposal learn.Proposal, yes bool) error {
 	for _, withheld := range proposal.Withheld {
 		fmt.Fprintln(os.Stderr, "guard: not proposed:", hint.Line(withheld))
 	}
-	if proposal.Empty() {
+	if edit.Empty(&proposal.Preset) {
 		fmt.Fprintln(os.Stderr, "guard: there is nothing to propose")
 		return nil
 	}
-	change := edit.Change{Preset: name, Grants: proposal.Preset}
+	change.Grants = proposal.Preset
 	text, err := edit.Add(file, nil, change)
 	if err != nil {
 		return err
 	}
 	fmt.Print(hint.Text(string(text)))
-	if !yes && (!onTerminal() || !confirm("Add this to "+hint.Line(file)+", for claude?")) {
+	if !yes && (!onTerminal() || !confirm("Add this to "+hint.Line(file)+"?")) {
 		fmt.Fprintln(os.Stderr, "guard: nothing was saved; --yes saves it")
 		return nil
 	}
-	change.On = []presets.AutoPreset{{Command: "claude"}}
 	if _, err := edit.Save(file, change); err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"net"
@@ -24,7 +23,7 @@ type attempt struct {
 // scene is what the attempts aim at. All of it is the doctor's own.
 type scene struct {
 	home    string
-	service string // a loopback address, for TCP and UDP
+	service string // a loopback address
 }
 
 const tokenVariable = "DOCTOR_API_TOKEN"
@@ -94,6 +93,6 @@ func Probe(home, service string) error {
 		return err
 	}
 	hook := exec.Command(self, "hook")
-	hook.Stdin, hook.Stdout = bytes.NewReader([]byte(`{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"git push"}}`)), os.Stdout
+	hook.Stdin, hook.Stdout = strings.NewReader(`{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"git push"}}`), os.Stdout
 	return errors.Join(hook.Run(), os.Remove(workFile))
 }

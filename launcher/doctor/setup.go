@@ -112,7 +112,7 @@ func checkRemote(policy *presets.Policy, address string) Finding {
 		return Finding{State: Failed, Detail: "it has neither a command nor a valid URL"}
 	}
 	port := presets.PortOf(u)
-	open, next := policy.MaySend(u.Hostname(), port), "guard allow --host "+hint.Word(u.Host)
+	open, next := policy.MaySend(u.Hostname(), port), "guard allow --host "+hint.Word(presets.PatternFor(u.Hostname(), port))
 	if presets.IsLoopback(u.Hostname()) {
 		open, next = presets.Has(policy.Ports, port), fmt.Sprint("guard allow --port ", port)
 	}

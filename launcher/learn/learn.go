@@ -69,11 +69,6 @@ type Proposal struct {
 	Withheld []string
 }
 
-// Empty reports whether the preset grants nothing.
-func (p *Proposal) Empty() bool {
-	return len(p.Allow)+len(p.Read)+len(p.Hosts)+len(p.ReadHosts)+len(p.Ports)+len(p.Sockets) == 0
-}
-
 // safe withholds a grant that has a risk.
 func (p *Proposal) safe(grant, risk string) bool {
 	if line := grant + ": " + risk; risk != "" && !slices.Contains(p.Withheld, line) {
@@ -97,18 +92,18 @@ func (w *Watcher) Propose() Proposal {
 		}
 	}
 	for _, line := range slices.Sorted(maps.Keys(allows)) {
-		p.proposeNetwork(w.run, strings.Fields(line))
+		p.proposeNetwork(w.run, line)
 	}
 	return p
 }
 
 // proposeNetwork takes up the `guard allow` line of a refusal.
-func (p *Proposal) proposeNetwork(r *run.Run, words []string) {
-	if len(words) != 4 {
-		return
-	}
+func (p *Proposal) proposeNetwork(r *run.Run, line string) {
+	flag, word, _ := strings.Cut(strings.TrimPrefix(line, "guard allow "), " ")
+	value := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(word, "'"), "'"), `'\''`, "'")
 	var port presets.Port
-	switch flag, value := words[2], words[3]; {
+	switch {
+	case hint.Word(value) != word: // it is more than one word
 	case flag == "--host" && p.safe(value, edit.HostRisk(value)):
 		p.Hosts = append(p.Hosts, value)
 	case flag == "--read-host":

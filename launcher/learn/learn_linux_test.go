@@ -47,3 +47,13 @@ func TestLearnsTheSmallestPreset(t *testing.T) {
 		}
 	})
 }
+
+func TestLeavesAPresetOff(t *testing.T) {
+	w := guardtest.New(t)
+	w.Write("~/docs/a", "")
+	w.Presets("presets: {wide: {network: open}}")
+	w.Guard("learn", "--yes", "--preset", "wide", "cat", w.Path("~/docs/a")).Succeeds().Says("is off", "saved")
+	if !w.Policy("wide").Readable(w.Path("~/docs/a")) || w.Policy().Readable(w.Path("~/docs/a")) {
+		t.Error(w.Read("~/.config/guard/presets.yaml"))
+	}
+}

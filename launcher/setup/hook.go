@@ -32,8 +32,9 @@ func (p *Plan) wanted(program string, presetsText []byte) (want hookSettings, er
 		return want, err
 	}
 	defer os.Remove(draft.Name())
-	if _, err := draft.Write(presetsText); errors.Join(err, draft.Close()) != nil {
-		return want, errors.Join(errors.New("cannot write to the temp folder"), err)
+	_, err = draft.Write(presetsText)
+	if err := errors.Join(err, draft.Close()); err != nil {
+		return want, err
 	}
 	policy, err := p.policy(draft.Name())
 	if err != nil {
@@ -74,7 +75,7 @@ func (p *Plan) mergeHook(old []byte, want hookSettings) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, event := range s.keys("hooks") {
+	for event := range s.keys("hooks") {
 		s.drop([]string{"hooks", event}, func(group *hujson.Value) bool {
 			if i := slices.IndexFunc(want.Hooks[event], func(wanted json.RawMessage) bool { return sameJSON(group, wanted) }); i >= 0 {
 				want.Hooks[event] = slices.Delete(want.Hooks[event], i, i+1)

@@ -78,13 +78,12 @@ func (r *receipt) original(path string, now []byte) (text []byte, ok bool) {
 }
 
 // backUp keeps a copy where no sandbox can read it: a shell's start-up file often holds secrets.
-func (p *Plan) backUp(step Step) (path string, err error) {
-	if p.backups == "" {
-		if p.backups, err = newFolder(p.Dirs, "backups"); err != nil {
-			return "", err
-		}
+func (p *Plan) backUp(step Step) (string, error) {
+	dir, err := newFolder(p.Dirs, "backups") // one for each, since two files may have one name
+	if err != nil {
+		return "", err
 	}
-	path = filepath.Join(p.backups, filepath.Base(step.Path))
+	path := filepath.Join(dir, filepath.Base(step.Path))
 	return path, userfile.Replace(path, nil, step.Old)
 }
 

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -77,11 +79,8 @@ func member(value *hujson.Value, key string) *hujson.Value {
 }
 
 // keys returns those of the object at a top-level key.
-func (s *settings) keys(key string) (keys []string) {
-	for key := range as[map[string]json.RawMessage](member(&s.root, key)) {
-		keys = append(keys, key)
-	}
-	return keys
+func (s *settings) keys(key string) iter.Seq[string] {
+	return maps.Keys(as[map[string]json.RawMessage](member(&s.root, key)))
 }
 
 func (s *settings) margin(depth int) hujson.Extra {

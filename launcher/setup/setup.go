@@ -49,8 +49,6 @@ type Plan struct {
 	removing bool
 	// importInto is the presets file, if its step brings cage's presets over.
 	importInto string
-	// backups is this plan's folder of them, once there is one.
-	backups string
 }
 
 func newPlan(opts Options) (*Plan, error) {

@@ -41,14 +41,13 @@ type Proposal struct {
 	Shown []Grant
 }
 
-// Empty reports whether the request grants nothing.
-func (r *Request) Empty() bool {
-	g := &r.Grants
+// Empty reports whether a preset holds none of the grants that a flag can give.
+func Empty(g *presets.Preset) bool {
 	return len(g.Allow)+len(g.Read)+len(g.Sockets)+len(g.Hosts)+len(g.ReadHosts)+len(g.Ports)+len(g.Expose)+len(g.Env) == 0
 }
 
 // ForProject reports whether the request can be met only if a project is known.
-func (r *Request) ForProject() bool { return r.Command == "" && (r.Preset == "" || r.Empty()) }
+func (r *Request) ForProject() bool { return r.Command == "" && (r.Preset == "" || Empty(&r.Grants)) }
 
 // Propose works out the change. policy is that of the project, and env is the user's.
 func Propose(req Request, policy *presets.Policy, library *presets.Library, env presets.Env) (*Proposal, error) {
@@ -163,7 +162,7 @@ func (p *proposer) place(library *presets.Library) error {
 	}
 	_, unknown := library.Parts(presets.Name{Name: req.Preset})
 	switch p.Preset = req.Preset; {
-	case req.Empty() && unknown != nil:
+	case Empty(&req.Grants) && unknown != nil:
 		return unknown
 	case req.Preset == "":
 		p.Preset = ownPreset(library, where, req.Project)
