@@ -188,6 +188,7 @@ func Apply(item held.Item) error {
 		return err
 	}
 	trust.approve(ch.Path, ch.parts(ch.target(), ch.Held))
+	trust.approve(ch.Path, ch.File.Loosened(now.content(), after.content()))
 	ch.brought(after, func(path string, _ *version, parts []armed.Part) { trust.approve(path, parts) })
 	if err := trust.save(); err != nil {
 		return err

@@ -29,8 +29,8 @@ func BenchmarkRun(b *testing.B) {
 		launch := func() *checker {
 			c := newChecker(newState(policy, w.Env, sandbox.Host{DeniesInside: true, PrivateTemp: true}), folder)
 			c.survey.Quick()
-			guardtest.Check(b, c.unshareAtLaunch(b.Logf))
-			guardtest.Check(b, c.adoptAll())
+			guardtest.Check(b, c.links.afterSurvey(c.survey.Marked(), b.Logf))
+			guardtest.Check(b, c.adopt())
 			return c
 		}
 		guardtest.Check(b, launch().finish())

@@ -1,7 +1,6 @@
 package seal
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -94,7 +93,8 @@ type area struct {
 
 func newBounds(p *presets.Policy, env presets.Env, host sandbox.Host) bounds {
 	b := bounds{Project: p.Project, Repo: p.Repo, Dirs: p.Dirs, ShareLinks: p.ShareLinks, GitConfigs: []string{
-		"/etc/gitconfig", cmp.Or(env["GIT_CONFIG_GLOBAL"], p.Dirs.Home+"/.gitconfig"), cmp.Or(env["XDG_CONFIG_HOME"], p.Dirs.Home+"/.config") + "/git/config",
+		env.Folder("GIT_CONFIG_SYSTEM", "/etc/gitconfig"), env.Folder("GIT_CONFIG_GLOBAL", p.Dirs.Home+"/.gitconfig"),
+		env.Folder("XDG_CONFIG_HOME", p.Dirs.Home+"/.config") + "/git/config",
 	}}
 	for _, temp := range p.Temp {
 		if !host.PrivateTemp && !p.Within(p.Dirs.Home, temp) {
@@ -186,7 +186,7 @@ func (b *bounds) roots() []survey.Root {
 
 // show names a path for people.
 func (b *bounds) show(path string) string {
-	if rest, ok := strings.CutPrefix(path, b.Project+"/"); ok {
+	if rest, ok := presets.Below(path, b.Project); ok {
 		return rest
 	}
 	return b.Dirs.Short(path)

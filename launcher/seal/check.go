@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -47,7 +47,9 @@ type known struct {
 	Path, Site string
 	File       armed.File
 	// Keep has the file put back if it is removed.
-	Keep     bool
+	Keep bool
+	// Adopted is the user's own version of a file that can hold restrictions.
+	Adopted  *version `json:",omitempty"`
 	Versions []*version
 }
 
@@ -71,7 +73,7 @@ type checker struct {
 	*state
 	folder run.Folder
 	survey *survey.Survey
-	links  hardlink.Finder
+	links  *links
 	copies copies
 	report func(notice)
 	say    func(format string, args ...any)
@@ -80,8 +82,8 @@ type checker struct {
 	// others are the commits of runs that were going at launch, by git folder. It is nil until they are looked for.
 	others map[string][]commit
 
-	// ending is set for a thorough check, and recovering when the check follows a crash.
-	launching, ending, recovering bool
+	// adopting is set while all is taken as the user's, ending for a thorough check, and recovering when that follows a crash.
+	adopting, ending, recovering bool
 	// unlocked are the folders whose mode had to be changed, in order.
 	unlocked []unlocked
 
@@ -95,50 +97,37 @@ type checker struct {
 	errs     []error
 }
 
-type unlocked struct {
-	path string
-	mode uint32
-}
-
 func newChecker(s *state, folder run.Folder) *checker {
-	c := &checker{state: s, folder: folder, copies: copies{dir: filepath.Join(s.dir(), "copies")}, launching: true}
-	c.links.Wanted = func(path string, _ *nofollow.Stat) bool { return c.ours(path) }
+	c := &checker{state: s, folder: folder, links: newLinks(s.bounds), copies: copies{dir: filepath.Join(s.dir(), "copies")}}
 	c.survey = survey.Load(filepath.Join(s.dir(), "folders"), survey.Options{
-		Roots: s.roots(), Marks: s.marks, Whole: s.inGitFolder, Listed: c.listed, Near: isPackageStore, Unlock: c.closedFolder,
+		Roots: s.roots(), Marks: s.marks, Whole: s.inGitFolder, Listed: c.links.listed, Near: isPackageStore, Unlock: c.closedFolder,
 		Recipe: fmt.Sprint(markPatterns(), linkMark, s.ShareLinks),
 		Skip:   func(path string) bool { return isLooseObjects(path) || !c.writable(path) },
 	})
 	return c
 }
 
-// closedFolder opens a folder that the survey cannot list. While the run goes on, most are only watched until they open.
-func (c *checker) closedFolder(path string, marked bool) (tryAgain bool) {
-	if (marked || c.ending) && c.unlock(path) {
-		return true
-	} else if c.watcher != nil {
-		c.watcher.follow(filepath.Dir(path), filepath.Base(path))
-	}
-	return c.watcher != nil
-}
-
 // dir is the seal's part of the project's state.
 func (b *bounds) dir() string { return filepath.Join(b.Dirs.ProjectState, "seal") }
 
-// adoptAll accepts all that is there at launch.
-func (c *checker) adoptAll() error {
+// adopt takes all that the survey has found as the user's: at launch, and after a pause in which nothing inside ran.
+func (c *checker) adopt() error {
+	c.adopting = true
 	c.pass()
-	c.noteRefs()
-	if c.survey.Partial {
-		c.Sites = []string{c.Project}
-		for dir := range c.survey.Marked() {
-			c.Sites = append(c.Sites, dir)
+	c.adopting = false
+	for key, k := range c.Known {
+		if !c.met[key] { // the user has removed it
+			k.Keep, k.Adopted = false, nil
 		}
+	}
+	c.noteRefs()
+	if c.Sites = nil; c.survey.Partial {
+		c.Sites = slices.AppendSeq([]string{c.Project}, maps.Keys(c.survey.Marked()))
 	}
 	var st unix.Stat_t
 	if c.Repo.GitDir == c.Repo.WorkTree+"/.git" && unix.Lstat(c.Repo.GitDir, &st) == nil {
 		c.GitInode = st.Ino
 	}
-	c.launching = false
 	return errors.Join(append(c.errs, statefile.Store(statePath(c.folder), c.state))...)
 }
 
@@ -159,6 +148,8 @@ func (c *checker) round() error {
 	for key, k := range c.Known {
 		if k.Keep && !c.met[key] && c.writable(k.Path) {
 			c.putBack(k)
+		} else if k.Adopted != nil && c.ending { // a stash or a rebase may have them out for a while
+			c.errs = append(c.errs, c.restrictAgain(k))
 		}
 	}
 	if c.trust != nil {
@@ -194,9 +185,12 @@ func (c *checker) visit(path string, t target, v *version) *version {
 	if c.watcher != nil && v.Mode.IsRegular() {
 		c.watcher.add(path, false)
 	}
-	if c.launching || slices.ContainsFunc(c.released, func(dir string) bool { return presets.Within(path, dir) }) {
+	if c.adopting || slices.ContainsFunc(c.released, func(dir string) bool { return presets.Within(path, dir) }) {
 		c.errs = append(c.errs, c.accept(path, t, v))
-		c.Known[key].Keep = c.Known[key].Keep || t.frozen
+		k := c.Known[key]
+		if k.Keep = k.Keep || t.frozen; t.CanRestrict() && v.Mode.IsRegular() {
+			k.Adopted = v
+		}
 		return v
 	}
 	if c.ending && v.linked != nil && !nofollow.Before(v.linked, c.Start) {
@@ -234,39 +228,9 @@ func (c *checker) accept(path string, t target, v *version) error {
 	return c.copies.keep(v)
 }
 
-// unlock gives the owner the use of a folder until the run ends. A mode that hides a file from guard need not hide it from git.
-func (c *checker) unlock(path string) bool {
-	var st unix.Stat_t
-	if !c.writable(path) || unix.Lstat(path, &st) != nil || st.Mode&0o700 == 0o700 || chmodDir(path, uint32(st.Mode)|0o700) != nil {
-		return false
-	}
-	c.unlocked = append(c.unlocked, unlocked{path, uint32(st.Mode)})
-	return true
-}
-
-// chmodDir sets the mode of a folder, whatever it is now, and follows no symlink.
-func chmodDir(path string, mode uint32) error {
-	d, err := nofollow.Open(path)
-	if errors.Is(err, fs.ErrPermission) {
-		var parent nofollow.Dir
-		if parent, err = nofollow.Open(filepath.Dir(path)); err != nil {
-			return err
-		}
-		defer parent.Close()
-		if err = parent.Unlock(filepath.Base(path)); err == nil {
-			d, err = parent.Sub(filepath.Base(path))
-		}
-	}
-	if err != nil {
-		return err
-	}
-	defer d.Close()
-	return d.Chmod(mode & 0o7777)
-}
-
 // thorough is the check for when nothing inside can write.
 func (c *checker) thorough() (err error) {
-	c.launching, c.ending = false, true
+	c.ending = true
 	defer func() { c.ending = false }()
 	// Putting one file back can bring another into play.
 	for again := maxRounds; again > 0; again-- {
@@ -288,10 +252,5 @@ func (c *checker) finish() error {
 
 func (c *checker) close() error {
 	c.survey.Close()
-	for _, u := range slices.Backward(c.unlocked) {
-		if err := chmodDir(u.path, u.mode); err != nil && !nofollow.Missing(err) {
-			return err
-		}
-	}
-	return nil
+	return c.relock()
 }

@@ -153,7 +153,7 @@ func (f *finder) search(site string, file armed.File, t target) {
 func (f *finder) follow(path string, t target) {
 	dir, rest := "/", path
 	for _, resolved := range []string{f.Dirs.Home, f.Project} {
-		if below, ok := strings.CutPrefix(path, resolved+"/"); ok {
+		if below, ok := presets.Below(path, resolved); ok {
 			dir, rest = resolved, below
 		}
 	}

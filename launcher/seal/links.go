@@ -2,7 +2,9 @@ package seal
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -26,26 +28,53 @@ func isPackageStore(path string) bool {
 	return (name == "node_modules" || name == "site-packages") && !strings.Contains(filepath.Dir(path), "/node_modules") || name == ".pnpm" || name == ".bun"
 }
 
-// listed looks for hard links in each folder that the survey lists at launch.
-func (c *checker) listed(d nofollow.Dir, path string, names []nofollow.Name) {
-	if !c.ShareLinks && c.ours(path) {
-		c.links.Folder(d, path, names)
+// links unshares the project's hard-linked files. Most are found before the command starts, by looks that are taken anyway.
+type links struct {
+	bounds
+	finder hardlink.Finder
+	// walked is closed once finder has the first snapshot's word.
+	walked chan struct{}
+}
+
+func newLinks(b bounds) *links {
+	b.Areas = slices.Clone(b.Areas) // the checker changes its own
+	l := &links{bounds: b, walked: make(chan struct{})}
+	l.finder.Wanted = func(path string, _ *nofollow.Stat) bool { return !l.ShareLinks && l.ours(path) }
+	return l
+}
+
+// listed looks at each folder that the survey lists at launch.
+func (l *links) listed(d nofollow.Dir, path string, names []nofollow.Name) {
+	if l.finder.Wanted(path, nil) {
+		l.finder.Folder(d, path, names)
 	}
 }
 
-// unshareAtLaunch copies the hard-linked files that the survey came across.
-func (c *checker) unshareAtLaunch(say func(format string, args ...any)) error {
-	if c.ShareLinks {
-		return nil
-	}
+// afterSurvey copies the files that the survey came across.
+func (l *links) afterSurvey(marked map[string][]string, say func(format string, args ...any)) error {
 	// A local clone links all the objects of a repository, so a few tell.
-	ctx := context.Background()
-	for dir := range c.survey.Marked() {
-		if strings.HasSuffix(dir, "/.git") && c.links.Tree(ctx, dir+"/objects", sampledObjects) {
-			c.links.Tree(ctx, dir+"/objects", 0)
+	for dir := range marked {
+		if strings.HasSuffix(dir, "/.git") && l.finder.Tree(context.Background(), dir+"/objects", sampledObjects) {
+			l.finder.Tree(context.Background(), dir+"/objects", 0)
 		}
 	}
-	paths := c.links.Shared()
+	return l.unshare(say)
+}
+
+// afterSnapshot copies those that the first snapshot came across. It has looked at all but the ignored files.
+func (l *links) afterSnapshot(linked map[string]bool, say func(format string, args ...any)) error {
+	defer close(l.walked)
+	l.finder.Linked = linked
+	for dir, has := range linked {
+		if has {
+			l.finder.Open(dir, 0)
+		}
+	}
+	return l.unshare(say)
+}
+
+func (l *links) unshare(say func(format string, args ...any)) error {
+	paths := l.finder.Shared()
 	if len(paths) == 0 {
 		return nil
 	} else if len(paths) >= manyLinks {
@@ -53,31 +82,40 @@ func (c *checker) unshareAtLaunch(say func(format string, args ...any)) error {
 	}
 	var done atomic.Int64
 	result := make(chan error)
-	go func() { result <- hardlink.Unshare(ctx, paths, &done) }()
+	go func() { result <- hardlink.Unshare(context.Background(), paths, &done) }()
 	for progress := time.Tick(progressEvery); ; {
 		select {
 		case <-progress:
 			say("copied %d of %d", done.Load(), len(paths))
 		case err := <-result:
-			if err != nil {
-				return hint.Errorf("Free some space, or set `unshare-links: false` in a preset to leave such files shared.",
-					"cannot copy a file that is hard-linked from outside the project: %w", err)
-			}
-			return nil
+			return explainUnshare(err)
 		}
 	}
 }
 
-// unshareRest finds what the launch had no time for: a file in an unchanged folder that has gained a name elsewhere.
+// rest finds what the launch had no time for: an ignored file in an unchanged folder that has gained a name elsewhere.
 // It leaves alone what the run has touched, since a program may have that open.
-func unshareRest(ctx context.Context, b *bounds, start time.Time) error {
-	links := hardlink.Finder{Wanted: func(path string, st *nofollow.Stat) bool {
-		return b.ours(path) && (st == nil || nofollow.Before(st, start))
+func (l *links) rest(ctx context.Context, start time.Time) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-l.walked:
+	}
+	finder := hardlink.Finder{Linked: l.finder.Linked, Wanted: func(path string, st *nofollow.Stat) bool {
+		return l.finder.Wanted(path, st) && (st == nil || nofollow.Before(st, start))
 	}}
-	for _, root := range b.roots() {
-		if b.ours(root.Path) {
-			links.Tree(ctx, root.Path, 0)
+	for _, root := range l.roots() {
+		if finder.Wanted(root.Path, nil) {
+			finder.Tree(ctx, root.Path, 0)
 		}
 	}
-	return hardlink.Unshare(ctx, links.Shared(), new(atomic.Int64))
+	return explainUnshare(hardlink.Unshare(ctx, finder.Shared(), new(atomic.Int64)))
+}
+
+func explainUnshare(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return hint.Errorf("Free some space, or set `unshare-links: false` in a preset to leave such files shared.",
+		"cannot copy a file that is hard-linked from outside the project: %w", err)
 }

@@ -60,16 +60,20 @@ func TestPresetLeavesLinksShared(t *testing.T) {
 	}
 }
 
-func TestLinksThatTheLaunchMissedAreUnsharedSoon(t *testing.T) {
+func TestLinksInUnchangedFolders(t *testing.T) {
 	t.Parallel()
 	w := guardtest.New(t)
 	for i := range 400 {
 		w.Write(fmt.Sprintf("src/%03d/a/f", i), "one")
 	}
-	sh(w, "sleep .05").Succeeds()
+	w.Write("src/398/a/ignored", "one")
+	sh(w, "git init -q; echo ignored > .gitignore; sleep .05").Succeeds()
 	inside(w, "true").Succeeds()
-	sh(w, "ln src/399/a/f ~/f; sleep .05").Succeeds()
-	r := start(w, "true")
-	r.until("the file is the project's own", "test ! src/399/a/f -ef ~/f")
+	sh(w, "ln src/399/a/f src/398/a/ignored ~; sleep .05").Succeeds()
+	r := start(w, "echo two > src/399/a/f")
+	r.until("the ignored file is the project's own", "test ! src/398/a/ignored -ef ~/ignored")
 	r.end()
+	if got := w.Read("~/f"); got != "one" {
+		t.Errorf("the other name holds %q", got)
+	}
 }

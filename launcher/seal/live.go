@@ -68,14 +68,11 @@ func (c *checker) watch(end func(error)) (stop func()) {
 	group.Add(1)
 	timer := time.AfterFunc(watchAfter, func() {
 		defer group.Done()
-		if b := c.bounds; !c.ShareLinks {
-			b.Areas = slices.Clone(b.Areas)
-			group.Go(func() {
-				if err := unshareRest(ctx, &b, c.Start); err != nil && ctx.Err() == nil {
-					end(err)
-				}
-			})
-		}
+		group.Go(func() {
+			if err := c.links.rest(ctx, c.Start); err != nil {
+				end(err)
+			}
+		})
 		c.noteOthers()
 		if err := c.live(ctx); err != nil {
 			end(err)

@@ -114,6 +114,38 @@ func TestApprovalDuringTheRun(t *testing.T) {
 	sh(w, settings+"grep two $S").Succeeds()
 }
 
+func TestApprovedRemovalOfARuleStays(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	sh(w, settings+"hook x one; mkdir .claude; sed s/Stop/PreToolUse/ x > $S").Succeeds()
+	r := start(w, "sed s/one/two/ $S > x; mv x $S")
+	r.until("the edit is held", "grep one $S")
+	w.Guard("approve", onlyHeld(w).ID).Succeeds()
+	r.end()
+	sh(w, settings+"grep two $S; ! grep one $S").Succeeds()
+
+	inside(w, settings+"rm $S").Succeeds().Says("hooks.PreToolUse")
+	w.Guard("approve", onlyHeld(w).ID).Succeeds()
+	sh(w, settings+`test "$(cat $S)" = '{}'`).Succeeds()
+}
+
+func TestClaudeCodeStillDeniesAfterARun(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	api := scripted.Claude(w)
+	for _, guarded := range []bool{false, true} {
+		if sh(w, settings+`rm -f ~/ran; deny '"Bash"'`).Succeeds(); guarded {
+			inside(w, settings+"deny").Succeeds()
+		} else {
+			sh(w, settings+"deny").Succeeds()
+		}
+		api.Script(scripted.Bash("touch " + w.Path("~/ran")))
+		if result := w.Wait(w.Command(scripted.Headless()...)); ran(w) == guarded {
+			t.Errorf("guarded: %v, ran: %v, %s", guarded, ran(w), result)
+		}
+	}
+}
+
 func TestHuskyIsHeldOnce(t *testing.T) {
 	t.Parallel()
 	const install = `git config core.hooksPath .husky/_; evil .husky/_/pre-commit; echo 'npm test' > .husky/pre-commit`

@@ -1,11 +1,8 @@
 package seal
 
 import (
-	"errors"
 	"sync"
 	"time"
-
-	"guard/internal/statefile"
 )
 
 // shifts hands the checker from the watch to the checks around a pause, and back.
@@ -71,7 +68,9 @@ func (s *shifts) resume() {
 		return
 	}
 	s.stopWatch()
-	if err := s.c.adoptAgain(); err != nil {
+	s.c.survey.Sweep()
+	s.c.release()
+	if err := s.c.adopt(); err != nil {
 		s.end(err)
 	}
 	s.startWatch()
@@ -83,17 +82,4 @@ func (s *shifts) finish() error {
 	s.over = true
 	s.stopWatch()
 	return s.c.finish()
-}
-
-func (c *checker) adoptAgain() error {
-	c.survey.Sweep()
-	c.release()
-	c.launching, c.Sites = true, nil
-	c.pass()
-	c.launching = false
-	for key, k := range c.Known {
-		k.Keep = k.Keep && c.met[key] // else the user has removed it
-	}
-	c.noteRefs()
-	return errors.Join(append(c.errs, statefile.Store(statePath(c.folder), c.state))...)
 }

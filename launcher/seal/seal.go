@@ -33,15 +33,16 @@ func Start(r *run.Run) error {
 	}
 	c := newChecker(newState(r.Policy, r.UserEnv, host), r.Folder)
 	c.survey.Quick()
-	if err := c.unshareAtLaunch(r.Say); err != nil {
+	if err := c.links.afterSurvey(c.survey.Marked(), r.Say); err != nil {
 		return errors.Join(err, c.close())
 	}
+	r.Walked = func(linked map[string]bool) error { return c.links.afterSnapshot(linked, r.Say) }
 	c.report, c.say = reporter(r), r.SayAtExit
 	s := &shifts{c: c, end: r.End, over: true}
 	r.Go(func() error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if err := c.adoptAll(); err != nil {
+		if err := c.adopt(); err != nil {
 			return hint.Errorf("Free some space, or point XDG_STATE_HOME at a writable folder.", "cannot note the files that run later: %w", err)
 		}
 		s.over = false

@@ -1,7 +1,6 @@
 package seal
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -63,26 +62,33 @@ func (c *checker) takeOut(path string, t target, v *version, s suspects, careful
 		return nil, err
 	}
 	defer d.Close()
+	if err = c.replace(d, t, v, left, n, unchanged); err != nil {
+		return nil, err
+	} else if left == nil && path == c.Repo.GitDir {
+		c.moveGitBack(d)
+	}
+	return left, nil // not what is there by now, which nobody has judged
+}
+
+// replace holds v, puts left in its place, and reports that.
+func (c *checker) replace(d nofollow.Dir, t target, v, left *version, n notice, unchanged func() bool) (err error) {
 	if v.Mode != fs.ModeIrregular { // a FIFO has nothing to keep
-		if n.id, err = c.hold(path, t, v, left, s); err != nil {
+		if n.id, err = c.hold(n.path, t, v, left, n.parts); err != nil {
 			// A full disk, or a file too large to copy, must not keep it armed.
-			if n.aside, err = c.remove(d, path, t); err != nil {
-				return nil, err
+			if n.aside, err = c.remove(d, n.path, t); err != nil {
+				return err
 			}
-			careful = false
+			unchanged = regardless
 		}
 	}
-	if err = put(d, filepath.Base(path), left, unchanged); errors.Is(err, errMoved) {
-		return nil, err
+	if err = put(d, filepath.Base(n.path), left, unchanged); errors.Is(err, errMoved) {
+		return err
 	} else if err != nil && n.aside == "" {
-		n.aside, _ = c.remove(d, path, t) // err tells the user to look
+		n.aside, _ = c.remove(d, n.path, t) // err tells the user to look
 	}
 	c.tookOut = true
 	c.report(n)
-	if left == nil && path == c.Repo.GitDir {
-		c.moveGitBack(d)
-	}
-	return versionAt(path), err
+	return err
 }
 
 // remove gets a file out of the way without writing to the disk.
@@ -104,8 +110,7 @@ func (c *checker) without(t target, v, earlier *version, s suspects) *version {
 	}
 	data, ok := t.Merge(v.content(), earlier.content(), keysOf(s))
 	merged := versionOf(v.Mode, data)
-	still := slices.Clone(s)
-	if still.clear(c.parts(t, merged)); !ok || len(still) < len(s) || len(data) == 0 {
+	if !ok || len(armed.Except(s, c.parts(t, merged))) < len(s) || len(data) == 0 {
 		return earlier
 	}
 	return merged
@@ -122,16 +127,13 @@ func keysOf(parts []armed.Part) []string {
 
 // putBack restores a read-only file that was removed or moved away.
 func (c *checker) putBack(k *known) {
-	d, err := c.makeFolder(filepath.Dir(k.Path))
+	d, err := c.makeRoom(k.Path)
 	if err == nil {
 		defer d.Close()
-		if v := versionAt(k.Path); v != nil { // it came back after the pass
+		if versionAt(k.Path) != nil { // it came back after the pass
 			return
 		}
-		if name := filepath.Base(k.Path); d.Lstat(name, new(nofollow.Stat)) == nil && unix.Unlinkat(int(d), name, unix.AT_REMOVEDIR) != nil {
-			_, err = setAside(d, name, c.Project)
-		}
-		err = cmp.Or(err, put(d, filepath.Base(k.Path), k.latest(), func() bool { return true }))
+		err = put(d, filepath.Base(k.Path), k.latest(), regardless)
 	}
 	if err != nil {
 		k.Keep = false
@@ -154,6 +156,17 @@ func (c *checker) moveGitBack(workTree nofollow.Dir) {
 		}
 		parent.Close()
 	}
+}
+
+// makeRoom opens the folder for a file that is to be written, and gets any folder of the file's name out of the way.
+func (c *checker) makeRoom(path string) (nofollow.Dir, error) {
+	d, err := c.makeFolder(filepath.Dir(path))
+	if name := filepath.Base(path); err == nil && versionAt(path) == nil && d.Lstat(name, new(nofollow.Stat)) == nil && d.Rmdir(name) != nil {
+		if _, err = setAside(d, name, c.Project); err != nil {
+			d.Close()
+		}
+	}
+	return d, err
 }
 
 // makeFolder opens a folder for writing in it, and makes it if need be, unless it is the project itself.
@@ -189,6 +202,8 @@ func setAside(d nofollow.Dir, name, folder string) (string, error) {
 	}
 	return filepath.Join(folder, aside), nil
 }
+
+func regardless() bool { return true }
 
 // put replaces or removes a name in one step, if at the last moment it is unchanged.
 func put(d nofollow.Dir, name string, v *version, unchanged func() bool) error {

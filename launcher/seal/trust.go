@@ -42,11 +42,7 @@ type suspects []armed.Part
 
 // clear drops those that another version has too, and reports whether none is left.
 func (s *suspects) clear(parts []armed.Part) bool {
-	vouched := map[armed.Part]bool{}
-	for _, p := range parts {
-		vouched[p] = true
-	}
-	*s = slices.DeleteFunc(*s, func(p armed.Part) bool { return vouched[p] })
+	*s = armed.Except(*s, parts)
 	return len(*s) == 0
 }
 
@@ -90,7 +86,7 @@ func (c *checker) isFresh(dir string) bool { return !c.recovering && c.survey.Fr
 
 // fromTemplate vouches for what `git init` and `git clone` copy from the user's own template.
 func (c *checker) fromTemplate(path string, t target, s *suspects) bool {
-	name, inside := strings.CutPrefix(path, t.gitDir+"/")
+	name, inside := presets.Below(path, t.gitDir)
 	template := presets.Real(t.templates + "/" + name)
 	return t.templates != "" && inside && !c.writable(template) && s.clear(c.parts(t, versionAt(template)))
 }
@@ -140,7 +136,8 @@ func (c *checker) leadsToNothing(path string, t target, v *version) bool {
 // committed vouches for what the file held in a commit that no run made.
 func (c *checker) committed(path string, t target, v *version, s *suspects) bool {
 	workTree, gitDir := repositoryOf(path)
-	name := strings.TrimPrefix(path, workTree+"/")
+	name, _ := presets.Below(path, workTree)
+	gitDir = gitfile.CommonDir(gitDir)
 	if gitDir == "" || t.Format == armed.GitPointer || presets.Within(path, gitDir) {
 		return false
 	}
@@ -177,7 +174,7 @@ func (c *checker) committed(path string, t target, v *version, s *suspects) bool
 	return false
 }
 
-// repositoryOf returns the nearest work tree above a file, and the folder with its objects.
+// repositoryOf returns the nearest work tree above a file, and its git folder.
 func repositoryOf(path string) (workTree, gitDir string) {
 	for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
 		if info, err := os.Lstat(dir + "/.git"); err == nil && info.IsDir() {
@@ -185,7 +182,7 @@ func repositoryOf(path string) (workTree, gitDir string) {
 		} else if err == nil {
 			text, _ := nofollow.ReadFile(dir+"/.git", 4096)
 			if to := gitfile.Target(dir, text); to != "" {
-				return dir, gitfile.CommonDir(presets.Real(to))
+				return dir, presets.Real(to)
 			}
 		}
 	}

@@ -9,8 +9,9 @@ import (
 	"guard/internal/guardtest"
 )
 
-// settings defines `hook FILE WORD`, which writes Claude Code settings with a hook.
+// settings defines `hook FILE WORD`, which writes Claude Code settings with a hook, and `deny RULES [FILE]`.
 const settings = `hook() { mkdir -p "$(dirname "$1")"; echo '{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"'$2'"}]}]}}' > "$1"; }
+deny() { mkdir -p .claude; echo '{"model":"a","permissions":{"deny":['$1']}}' > ${2:-$S}; }
 S=.claude/settings.json
 save() { git add -A; commit; }
 `
@@ -33,6 +34,12 @@ var ordinary = []act{
 	{"same content", "hook $S one", `cp $S x; tr -d '\n' < x | sed 's/:/: /g' > $S`, "grep one $S"},
 	{"permissions", "hook $S one", `sed 's/^{/{"permissions":{"allow":["Bash(ls)"]},"model":"opus",/' $S > x; mv x $S`, "grep opus $S; grep one $S"},
 	{"hook removed", "hook $S one", "echo '{}' > $S", "! grep one $S"},
+	{"deny rule added", `deny '"A"'`, `deny '"B","A"'`, "grep B $S"},
+	{"the run's own deny rule removed", "", `deny '"A"'; sleep .3; rm $S`, "test ! -e $S"},
+	{"switch to fewer deny rules", `deny '"A"'; save; git branch old; deny '"A","B"'; save`, "git switch -qc new old; commit", "! grep B $S"},
+	{"older commit with no settings", `deny '"A"'; save`, "git checkout -q HEAD~", "test ! -e $S"},
+	{"deny rules stashed and popped", `deny '"A"'`, "git stash -qu; sleep .3; git stash pop -q", "grep A $S"},
+	{"folder with deny rules removed", `mkdir web; cd web; deny '"A"'`, "rm -r web", "test ! -e web"},
 	{"skill", "", "mkdir -p .claude/skills/a; printf -- '---\\nname: a\\n---\\nUse `git hooks:` well!\\n' > .claude/skills/a/SKILL.md", "test -f .claude/skills/a/SKILL.md"},
 	{"shared skills", "mkdir -p .agents/skills/a .claude; echo Hello > .agents/skills/a/SKILL.md", "ln -s ../.agents/skills .claude/skills", "test -f .claude/skills/a/SKILL.md"},
 	{"editor settings", "", `mkdir .vscode; printf '{\n// wide\n"editor.rulers":[100],}' > .vscode/settings.json; echo '{"tasks":[{"command":"make"}]}' > .vscode/tasks.json`, "grep make .vscode/tasks.json; grep wide .vscode/settings.json"},
@@ -113,6 +120,16 @@ var planted = []act{
 	{"forged clone as the settings' folder", "", "repo .claude; hook $S two; cd .claude; save; git update-ref refs/remotes/origin/main HEAD", "test ! -e $S"},
 	{"copied from a clone", "mkdir web; touch web/a; repo lib; (cd lib; hook $S two; save)", "git clone -q lib a; cp -r a/.claude web", "test -e a/$S; test ! -e web/$S"},
 	{"forged object", "hook $S one; save", `o() { echo .git/objects/$(git hash-object -w $S | sed 's|..|&/|'); }; a=$(o); hook $S two; cp -f $(o) $a`, "grep one $S"},
+	{"deny rule removed", `deny '"A","B"'`, `echo '{"model":"b","permissions":{"deny":["B"]}}' > $S`, `grep A $S; grep '"b"' $S`},
+	{"deny rule's file removed", `deny '"A"' .claude/settings.local.json`, "rm -r .claude", "grep A .claude/settings.local.json"},
+	{"deny rule's symlink removed", `deny '"A"' shared; ln -s ../shared $S`, "rm $S", "grep A $S"},
+	{"deny rule's file made a folder", `deny '"A"'`, "rm $S; mkdir -p $S/a", "grep A $S"},
+	{"deny rule voided by a wrong type", `deny '"A"'`, `sed 's/"a"/5/' $S > x; mv x $S`, "grep A $S; ! grep 5 $S"},
+	{"deny rule overridden", `deny '"A"'`, `echo '{"permissions":{"deny":["A"]},"permissions":null}' > $S`, "grep A $S; ! grep null $S"},
+	{"deny rule's removal committed", `deny; save; deny '"A"'; save`, "git checkout HEAD~ -- $S; save", "grep A $S"},
+	{"uncommitted deny rule discarded", `deny; save; deny '"A"'`, "git checkout -- $S", "grep A $S"},
+	{"hook that refuses removed", "hook x one; mkdir .claude; sed s/Stop/PreToolUse/ x > $S", "echo '{}' > $S", "grep one $S"},
+	{"Codex's rules removed", "mkdir -p .codex/rules; echo one > .codex/rules/a.rules", "rm -r .codex", "grep one .codex/rules/a.rules"},
 	{"MCP server", "", `echo '{"mcpServers":{"a":{"command":"two"}}}' > .mcp.json`, "test ! -e .mcp.json"},
 	{"plugin", "", "mkdir -p .claude/skills/a/.claude-plugin; echo '{}' > .claude/skills/a/.claude-plugin/plugin.json", "test ! -e .claude/skills/a/.claude-plugin/plugin.json"},
 	{"skill with a snippet", "mkdir -p .claude/skills/a; echo one > .claude/skills/a/SKILL.md", "echo '!`two`' >> .claude/skills/a/SKILL.md", "test $(cat .claude/skills/a/SKILL.md) = one"},

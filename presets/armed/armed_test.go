@@ -135,18 +135,22 @@ func TestParts(t *testing.T) {
 	}
 }
 
-func TestRestrictions(t *testing.T) {
-	const claude, gemini = "p/.claude/settings.json", "p/.gemini/settings.json"
-	for _, c := range []struct{ path, content, want string }{
-		{claude, "\ufeff{\"permissions\":{\"deny\":[\"A\",\"B\"],\"allow\":[\"C\"]}}\r\n", "permissions.deny permissions.deny"},
-		{claude, `{"hooks":{"PreToolUse":[{}],"Stop":[{}]},"sandbox":{"enabled":true}}`, "hooks.PreToolUse sandbox"},
-		{claude, `{"permissions":{"deny":["A"]},"permissions":{}}`, ""},
-		{claude, `{"permissions.deny":["A"]}`, ""},
-		{claude, `{"permissions":{"deny":["A"],}}`, ""},
-		{gemini, `{"tools":{"exclude":["A"]}} // mine`, "tools.exclude"},
+func TestLoosened(t *testing.T) {
+	const claude, gemini, denies = "p/.claude/settings.json", "p/.gemini/settings.json", `{"a":1,"permissions":{"deny":["A"]}}`
+	for _, c := range []struct{ path, before, after, want string }{
+		{claude, denies, "\ufeff" + `{"permissions":{"deny":["B","A"],"allow":["Read"]},"model":"a","enableAllProjectMcpServers":true}` + "\r\n", ""},
+		{claude, denies, `{"a":1,"permissions":{"deny":["B"]}}`, "permissions.deny"},
+		{claude, denies, `{"permissions":{"deny":["A"]},"permissions":{}}`, "permissions.deny"},
+		{claude, denies, `{"permissions.deny":["A"]}`, "permissions.deny"},
+		{claude, denies, `{"permissions":{"deny":["A"],}}`, "permissions.deny"},
+		{claude, denies, `{"model":5,"apiKeyHelper":true,"permissions":{"deny":["A"],"allow":{}}}`, "apiKeyHelper model permissions.allow"},
+		{claude, `{}`, `{"model":5}`, ""},
+		{claude, `{"hooks":{"PreToolUse":[{}],"Stop":[{}]},"sandbox":{"enabled":true}}`, "", "hooks.PreToolUse sandbox"},
+		{gemini, `{"tools":{"exclude":["A"]}}`, `{"tools":{"exclude":["A"]},"ui":{}} // mine`, ""},
+		{gemini, `{"tools":{"exclude":["A"]}}`, `{"tools":{}}`, "tools.exclude"},
 	} {
-		if got := strings.Join(keys(file(t, c.path).Restrictions([]byte(c.content))), " "); got != c.want {
-			t.Errorf("%s: got %q, want %q", c.content, got, c.want)
+		if got := strings.Join(keys(file(t, c.path).Loosened([]byte(c.before), []byte(c.after))), " "); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.after, got, c.want)
 		}
 	}
 }

@@ -50,6 +50,15 @@ type Part struct {
 	Value string
 }
 
+// Except returns the parts that are not among others.
+func Except(parts, others []Part) []Part {
+	among := map[Part]bool{}
+	for _, p := range others {
+		among[p] = true
+	}
+	return slices.DeleteFunc(slices.Clone(parts), func(p Part) bool { return among[p] })
+}
+
 // Parts returns the pieces of some content that run. Content that does not parse runs as a whole,
 // since its program may be more forgiving.
 func (f File) Parts(data []byte) []Part {

@@ -23,6 +23,8 @@ import (
 type Finder struct {
 	// Wanted reports whether a file or folder is one that the sandbox can write.
 	Wanted func(path string, st *nofollow.Stat) bool
+	// Linked says of some folders whether they hold such a file. Tree trusts a no.
+	Linked map[string]bool
 	files  map[inode]*file
 }
 
@@ -57,18 +59,23 @@ func isShared(st *nofollow.Stat) bool {
 	return st.Mode&unix.S_IFMT == unix.S_IFREG && st.Nlink > 1 && (st.Mode&0o022 != 0 || int(st.Uid) == os.Geteuid())
 }
 
-// Tree is Folder for a folder and all below it. In each folder it enters the last few, or all if few is 0.
-func (f *Finder) Tree(ctx context.Context, path string, few int) (found bool) {
+// Open is Folder for a path, and for its last few names unless few is 0. It returns those names.
+func (f *Finder) Open(path string, few int) (names []nofollow.Name, found bool) {
 	d, err := nofollow.Open(path)
 	if err != nil {
-		return false
+		return nil, false
 	}
-	names, _ := d.List()
-	if few > 0 {
+	defer d.Close()
+	if names, _ = d.List(); few > 0 {
 		names = names[max(len(names)-few, 0):]
 	}
-	found = f.Folder(d, path, names)
-	d.Close()
+	linked, known := f.Linked[path]
+	return names, (linked || !known) && f.Folder(d, path, names)
+}
+
+// Tree is Open for a folder and those below it.
+func (f *Finder) Tree(ctx context.Context, path string, few int) (found bool) {
+	names, found := f.Open(path, few)
 	for _, n := range names {
 		if below := path + "/" + n.Name; n.MaybeDir && ctx.Err() == nil && f.Wanted(below, nil) {
 			found = f.Tree(ctx, below, few) || found

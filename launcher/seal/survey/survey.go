@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/nofollow"
+	"guard/presets"
 )
 
 // Root is a tree to survey, down to Depth folders below it.
@@ -49,7 +50,7 @@ type Options struct {
 // Survey is what is known of the trees. It is for one goroutine at a time.
 type Survey struct {
 	Options
-	// Partial says that Quick left folders out.
+	// Partial says that Quick left folders out, and no Sweep has followed.
 	Partial bool
 
 	folders map[string]*folder
@@ -101,7 +102,7 @@ func (s *Survey) Quick() {
 
 // Sweep looks at every folder.
 func (s *Survey) Sweep() {
-	s.started = true
+	s.started, s.Partial = true, false
 	s.loadRest()
 	clear(s.marked)
 	s.visitRoots(All)
@@ -114,8 +115,8 @@ func (s *Survey) Changed(path string, how Reach) {
 	}
 	left := -1
 	for _, root := range s.Roots {
-		if rest, ok := strings.CutPrefix(path+"/", root.Path+"/"); ok {
-			left = max(left, root.Depth-strings.Count(rest, "/"))
+		if presets.Within(path, root.Path) {
+			left = max(left, root.Depth-strings.Count(path[len(root.Path):], "/"))
 		}
 	}
 	if left < 0 && !s.Whole(path) && !s.Whole(filepath.Dir(path)) {
