@@ -29,6 +29,8 @@ const (
 	Change Kind = "change" // taken out by the seal
 	Push   Kind = "push"
 	Call   Kind = "call"
+	// Damaged is an item that can only be removed.
+	Damaged Kind = "damaged"
 )
 
 // Item is one thing that waits. Its Summary may come from the agent.
@@ -97,7 +99,8 @@ func (s Store) Get(id string) (Item, error) {
 		return Item{}, err
 	}
 	if err := json.Unmarshal(data, &item); err != nil {
-		return Item{}, fmt.Errorf("%s: %w", item.Dir, err)
+		// As after a power cut. It must not keep the others from being listed, nor itself from being rejected.
+		return Item{ID: id, Kind: Damaged, Summary: "its record cannot be read", Dir: item.Dir}, nil //nolint:nilerr // as said
 	}
 	if item.Version > FormatVersion {
 		return Item{}, fmt.Errorf("%s was written by a newer guard", item.Dir)

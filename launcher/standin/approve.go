@@ -28,6 +28,8 @@ func Open(item held.Item, env presets.Env, self string, attended bool) (Request,
 		return remote.Open(item, adopt)
 	case held.Call:
 		return wrapper.Open(item, adopt)
+	case held.Damaged:
+		return nil, fmt.Errorf("%s is damaged", item.Dir)
 	}
 	return nil, fmt.Errorf("%s is a %q, which needs a newer guard", item.ID, item.Kind)
 }

@@ -236,3 +236,44 @@ func TestPushFromShallowCloneAndToEmptyRemote(t *testing.T) {
 	pushing(w, commit+" && guard push -u origin main && "+commit+" && guard push && git fetch origin main:again").Succeeds()
 	same(t, "the remote", out(w, "git -C ~/new.git rev-parse main"), out(w, "git rev-parse HEAD"))
 }
+
+func TestPushLeavesNoLFSFileBehind(t *testing.T) {
+	guardtest.Tool(t, "git-lfs")
+	w := withOrigin(world(t))
+	const add = `echo $$ > "big file.bin" && git add . && git commit -qm big`
+	w.Sh("git lfs install && git lfs track '*.bin' && " + add + " && git push -q").Succeeds()
+	pushing(w, commit+" && guard push").Succeeds()
+	// What the remote has is no reason to refuse, even once its tips are unknown here.
+	w.Env["GIT_LFS_SKIP_SMUDGE"] = "1"
+	peerPushes(w)
+	pushing(w, commit+" && guard push origin main:side").Succeeds()
+
+	before := originRefs(w)
+	w.Confined(add + " && git rm -q *.bin && git commit -qm gone").Succeeds()
+	for _, args := range []string{"origin main:side", "--no-verify origin main:side", "-f"} {
+		fails(t, pushing(w, "guard push "+args)).Says("big file.bin is new in Git LFS", "another terminal")
+	}
+	same(t, "the remote", originRefs(w), before)
+	same(t, "held items", len(heldItems(w)), 0)
+}
+
+func TestPushAndFetchUnderOtherSettings(t *testing.T) {
+	w := withOrigin(world(t))
+	for _, setting := range []string{"push.gpgSign if-asked", "protocol.version 0", "push.negotiate true", "push.useForceIfIncludes true"} {
+		peerPushes(w)
+		pushing(w, "git config "+setting+" && git pull -q && "+commit+" && guard push").Succeeds()
+		same(t, "the remote after "+setting, originMain(w), out(w, "git rev-parse HEAD"))
+	}
+	fails(t, pushing(w, commit+" && guard push --signed")).Says("does not support --signed")
+}
+
+func TestDamagedItemHidesNoOther(t *testing.T) {
+	w := withOrigin(world(t))
+	fails(t, pushing(w, "guard push origin :main"))
+	id := onlyHeld(w)
+	guardtest.Check(t, os.Truncate(w.Policy().Dirs.ProjectState+"/held/"+id+"/item.json", 0))
+	fails(t, pushing(w, "guard push origin :main")).Says("guard approve")
+	fails(t, w.Guard("approve", id)).Says("damaged", "--reject")
+	w.Guard("approve", "--reject", id).Succeeds()
+	onlyHeld(w)
+}

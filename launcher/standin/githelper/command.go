@@ -27,6 +27,7 @@ func PushCommand(policy *presets.Policy, env presets.Env, args []string) (*exec.
 		AddConfig(env, e.Key, e.Value)
 	}
 	env[modeVariable] = "push"
+	env["GIT_LFS_SKIP_PUSH"] = "1" // its pre-push hook has no credentials, and checkLFS says so better
 	for _, arg := range args {
 		// Any word may be a URL. For one that is not, the rule has nothing to match.
 		word := strings.TrimPrefix(arg, "--repo=")

@@ -44,6 +44,10 @@ func (p *pusher) option(line string) string {
 		}
 		ref, id, _ := strings.Cut(value, ":")
 		p.leases[ref] = id
+	case "pushcert":
+		if value == "true" { // and if-asked, which may go unsigned, is up to the git outside
+			return "unsupported"
+		}
 	case "force-if-includes", "verbosity", "progress": // git has seen to these itself
 	default:
 		return "unsupported"
@@ -192,6 +196,9 @@ func (h *helper) handOver() (wire.PushResult, error) {
 		if u.New != "" {
 			fmt.Fprintln(&revisions, u.New)
 		}
+	}
+	if err := h.checkLFS(revisions.String()); err != nil {
+		return wire.PushResult{}, err
 	}
 	conn, err := wire.Push.Open(h.runDir, h.request)
 	if err != nil {
