@@ -1,9 +1,12 @@
 package standin_test
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"guard/internal/guardtest"
 	"guard/launcher/standin/outside"
@@ -63,6 +66,12 @@ func TestTrashCopiesFromAnotherFileSystem(t *testing.T) {
 	t.Cleanup(func() { os.RemoveAll(project) })
 	w.Dir = project
 	w.Sh("mkdir -p dir/sub && echo data > dir/sub/f && chmod 751 dir/sub/f && ln -s ~ dir/link && mkfifo dir/pipe").Succeeds()
-	w.Guard("trash", "dir").Succeeds() // the top of that volume is a temp folder, and so no place for a trash
+	w.Sh("mkfifo pipe && touch -a -d @1000 dir/sub/f && touch -m -d @2000 dir/sub/f").Succeeds()
+	tagged := unix.Setxattr(project+"/dir/sub/f", "user.tag", []byte("red"), 0) == nil // tmpfs has them from Linux 6.6
+	w.Guard("trash", "dir", "pipe").Succeeds()                                         // the top of that volume is a temp folder, and so no place for a trash
+	same(t, "the times", out(w, "cd ~/.local/share/Trash/files && test -p pipe -a -p dir/pipe && stat -c '%X %Y' dir/sub/f"), "1000 2000")
+	if _, err := unix.Getxattr(w.Path("~/.local/share/Trash/files/dir/sub/f"), "user.tag", nil); tagged && errors.Is(err, unix.ENODATA) {
+		t.Error("the copy has lost its extended attribute")
+	}
 	same(t, "the copy", out(w, "ls; cd ~/.local/share/Trash/files/dir && cat sub/f && stat -c %a sub/f && readlink link"), "data\n751\n"+w.Home)
 }

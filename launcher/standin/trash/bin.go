@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -25,27 +26,27 @@ type bin struct {
 }
 
 func (b bin) prepare(host outside.Host) error {
-	for _, dir := range []string{b.files, b.info} {
-		if dir == "" {
-			continue
+	dirs := []string{b.files}
+	if b.info != "" {
+		dirs = append(dirs, b.info)
+	}
+	// A symlink planted there would have the supervisor move the agent's files anywhere.
+	if i := slices.IndexFunc(dirs, host.Tamperable); i >= 0 {
+		return hint.Errorf("Ask the user to take it out of the writable paths.", "the trash, %s, is writable from inside the sandbox", dirs[i])
+	}
+	if top := filepath.Dir(b.files); b.volume != "" {
+		// Anyone may have made a folder or a symlink of that name on a shared volume.
+		_ = os.Mkdir(top, 0o700)
+		if info, err := os.Lstat(top); err != nil || !info.IsDir() || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
+			return fmt.Errorf("%s is not the user's own folder", top)
 		}
-		// A symlink planted there would have the supervisor move the agent's files anywhere.
-		if host.Tamperable(dir) {
-			return hint.Errorf("Ask the user to take it out of the writable paths.", "the trash, %s, is writable from inside the sandbox", dir)
-		}
+	}
+	for _, dir := range dirs {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
 	}
-	if b.volume == "" {
-		return nil
-	}
-	// Anyone may have made a folder of that name on a shared volume.
-	info, err := os.Lstat(filepath.Dir(b.files))
-	if err == nil && (!info.IsDir() || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid()) {
-		return fmt.Errorf("%s is not the user's own folder", filepath.Dir(b.files))
-	}
-	return err
+	return nil
 }
 
 // take finds a free name for the file at path, and has move put it there.
@@ -90,5 +91,8 @@ func (b bin) writeNote(note, path string) error {
 		path = strings.TrimPrefix(path[len(b.volume):], "/")
 	}
 	_, err = fmt.Fprintf(f, "[Trash Info]\nPath=%s\nDeletionDate=%s\n", (&url.URL{Path: path}).EscapedPath(), time.Now().Format("2006-01-02T15:04:05"))
-	return errors.Join(err, f.Close())
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = os.Remove(note) // half a note would show as a damaged entry
+	}
+	return err
 }

@@ -6,6 +6,9 @@ import (
 	"guard/launcher/standin/outside"
 )
 
+// userAttribute is empty, since macOS has no classes of extended attributes.
+const userAttribute = ""
+
 func homeBin(host outside.Host) bin {
 	return bin{files: filepath.Join(host.Policy.Dirs.Home, ".Trash")}
 }

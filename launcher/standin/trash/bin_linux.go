@@ -11,13 +11,13 @@ import (
 
 // The places and the layout are those of the freedesktop.org Trash specification.
 
+// userAttribute begins the names of extended attributes that grant no privilege.
+const userAttribute = "user."
+
 func binIn(dir, volume string) bin { return bin{dir + "/files", dir + "/info", volume} }
 
 func homeBin(host outside.Host) bin {
-	data := host.UserEnv["XDG_DATA_HOME"]
-	if !filepath.IsAbs(data) {
-		data = filepath.Join(host.Policy.Dirs.Home, ".local/share")
-	}
+	data := host.UserEnv.Folder("XDG_DATA_HOME", filepath.Join(host.Policy.Dirs.Home, ".local/share"))
 	return binIn(filepath.Join(data, "Trash"), "")
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -35,18 +36,22 @@ func copyEntry(parent nofollow.Dir, name, to string) error {
 		return os.Symlink(target, to)
 	case unix.S_IFDIR:
 		if err = os.Mkdir(to, 0o700); err == nil {
+			copyAttributes(parent, name, to)
 			err = each(parent, name, func(dir nofollow.Dir, child string) error { return copyEntry(dir, child, to+"/"+child) })
 		}
 	case unix.S_IFREG:
-		err = copyFile(parent, name, to)
-	default: // a socket or a pipe holds nothing
-		return nil
+		if err = copyFile(parent, name, to); err == nil {
+			copyAttributes(parent, name, to)
+		}
+	case unix.S_IFIFO:
+		err = unix.Mkfifo(to, 0o600)
+	default: // a socket holds nothing, but each entry of the trash needs a file
+		err = os.WriteFile(to, nil, 0o600)
 	}
 	if err != nil {
 		return err
 	}
-	modified := time.Unix(stat.Mtim.Unix())
-	return errors.Join(os.Chmod(to, fs.FileMode(stat.Mode).Perm()), os.Chtimes(to, modified, modified))
+	return errors.Join(os.Chmod(to, fs.FileMode(stat.Mode).Perm()), os.Chtimes(to, time.Unix(stat.Atim.Unix()), time.Unix(stat.Mtim.Unix())))
 }
 
 func copyFile(parent nofollow.Dir, name, to string) error {
@@ -61,6 +66,22 @@ func copyFile(parent nofollow.Dir, name, to string) error {
 	}
 	_, err = io.Copy(f, from)
 	return errors.Join(err, f.Sync(), f.Close())
+}
+
+// copyAttributes copies the extended attributes that a user can set, as far as both file systems have them.
+func copyAttributes(parent nofollow.Dir, name, to string) {
+	from, err := unix.Openat(int(parent), name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return
+	}
+	defer unix.Close(from)
+	buffer := make([]byte, 64<<10) // Linux's limit for the list, and for a value
+	size, _ := unix.Flistxattr(from, buffer)
+	for key := range strings.SplitSeq(string(buffer[:max(size, 0)]), "\x00") {
+		if size, err := unix.Fgetxattr(from, key, buffer); err == nil && strings.HasPrefix(key, userAttribute) {
+			_ = unix.Setxattr(to, key, buffer[:size], 0)
+		}
+	}
 }
 
 func removeAll(parent nofollow.Dir, name string) error {
