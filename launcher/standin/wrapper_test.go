@@ -117,3 +117,10 @@ func TestWrapperTakesNoCodeFromTheProject(t *testing.T) {
 	w.Confined("guard call announce").Succeeds()
 	fails(t, w.Sh("test -e ~/ran"))
 }
+
+func TestWrapperLoadsNoCodeThatAnOptionNames(t *testing.T) {
+	w := withWrapper(world(t), "")
+	w.Write("~/bin/post", "#!/bin/sh\necho \"$NODE_OPTIONS|$RUBYOPT|$PERL5OPT\"\n")
+	w.Env["NODE_OPTIONS"], w.Env["RUBYOPT"], w.Env["PERL5OPT"] = "--require "+w.Path(".pnp.cjs"), "-r"+w.Path("setup"), "-I/usr/share/perl5"
+	same(t, "the options outside", w.Confined("guard call announce").Succeeds().Stdout, "||-I/usr/share/perl5\n")
+}

@@ -50,10 +50,27 @@ func loadsCode(name string) bool {
 	return false
 }
 
+// loadsCodeByOption reports whether a variable may name code among other words, as yarn's NODE_OPTIONS does.
+func loadsCodeByOption(name string) bool {
+	return slices.Contains([]string{"NODE_OPTIONS", "RUBYOPT", "PERL5OPT", "JAVA_TOOL_OPTIONS", "LD_PRELOAD", "DYLD_INSERT_LIBRARIES"}, name)
+}
+
+// namesTamperable reports whether options hold an absolute path that the sandbox can change.
+func (h Host) namesTamperable(options string) bool {
+	words := strings.FieldsFunc(options, func(r rune) bool { return strings.ContainsRune(` "':=`, r) })
+	return slices.ContainsFunc(words, func(word string) bool {
+		at := strings.IndexByte(word, '/') // after -r or -I, say
+		return at >= 0 && h.Tamperable(filepath.Clean(word[at:]))
+	})
+}
+
 // Env is the user's environment, with no search path that leads to where the sandbox can write.
 func (h Host) Env() presets.Env {
 	env := maps.Clone(h.UserEnv)
 	for name, value := range env {
+		if loadsCodeByOption(name) && h.namesTamperable(value) {
+			delete(env, name)
+		}
 		if !loadsCode(name) {
 			continue
 		}
