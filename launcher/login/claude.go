@@ -2,9 +2,7 @@ package login
 
 import (
 	"maps"
-	"net/http"
 	"net/url"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,8 +14,6 @@ import (
 
 // CredentialsFile is where Claude Code keeps a subscription's login, in its config folder.
 const CredentialsFile = ".credentials.json"
-
-const accessPrefix = "sk-ant-oat01-"
 
 // customHeaders holds lines of "Name: value" that go with each request to the API.
 const customHeaders = "ANTHROPIC_CUSTOM_HEADERS"
@@ -37,7 +33,7 @@ func claude() *service {
 		pack:      func(stored, login object) { set(stored, loginKey, login) },
 		prefix: func(key, _ string) string {
 			if key == accessKey {
-				return accessPrefix
+				return "sk-ant-oat01-"
 			}
 			return "sk-ant-ort01-"
 		},
@@ -77,7 +73,7 @@ func StartClaude(r *run.Run, c Config) (Inside, error) {
 	}
 	r.Web.Intercept(k.authorize, anthropicHosts()...)
 	if !c.Helper {
-		r.Web.Intercept(refuseForeign, anthropicHosts()...)
+		RefuseForeign(r, anthropicHosts()...)
 	}
 	return inside, nil
 }
@@ -115,22 +111,4 @@ func serverLogins(stored object, web run.Web, policy *presets.Policy) object {
 		set(inside, "mcpOAuth", servers)
 	}
 	return inside
-}
-
-// refuseForeign lets only placeholders through, so that nothing can be uploaded to someone else's account.
-func refuseForeign(req *http.Request, next sender) (*http.Response, error) {
-	req.Header.Del("Cookie")
-	for _, value := range slices.Concat(req.Header["Authorization"], req.Header["X-Api-Key"]) {
-		token := strings.TrimPrefix(strings.TrimPrefix(value, "Bearer "), accessPrefix)
-		if token != "" && !swap.IsPlaceholder(token) {
-			return nil, &presets.Refusal{
-				Rule: "login.foreign", Reason: "it has a credential other than this run's, and could upload to another account",
-				Next: "If the project needs a key of its own, ask the user to list its variable under `secrets` in their presets, for " + req.URL.Hostname() + ".",
-			}
-		}
-	}
-	if strings.Contains(strings.ToLower(path.Clean(req.URL.Path)), "api_key") && req.Method == http.MethodPost {
-		return nil, &presets.Refusal{Rule: "login.new-key", Reason: "it would put a real API key into the sandbox", Next: claude().askTheUser()}
-	}
-	return next(req)
 }

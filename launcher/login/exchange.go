@@ -27,7 +27,7 @@ const (
 
 // tokenEndpoint answers the requests that make, renew or end a login.
 func (k *keeper) tokenEndpoint(req *http.Request, next sender) (*http.Response, error) {
-	if !strings.HasPrefix(req.URL.Path+"/", k.tokenPath+"/") && !strings.HasSuffix(req.URL.Path, "/revoke") || req.Method != http.MethodPost {
+	if path := route(req); !strings.HasPrefix(path+"/", k.tokenPath+"/") && !strings.HasSuffix(path, "/revoke") || req.Method != http.MethodPost {
 		return next(req)
 	}
 	asked := readBody(req)

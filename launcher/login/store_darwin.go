@@ -10,7 +10,7 @@ import (
 )
 
 func openStore(env presets.Env, dir string) Store {
-	return &either{keychain.Claude(env), fileStore(filepath.Join(dir, CredentialsFile)), false}
+	return &either{keychain: keychain.Claude(env), file: fileStore(filepath.Join(dir, CredentialsFile))}
 }
 
 // either is the keychain, or the file that Claude Code falls back to when that is locked or has no login.

@@ -39,7 +39,7 @@ func newAuthority() (*authority, error) {
 }
 
 func newTemplate(name string) *x509.Certificate {
-	now := time.Now()
+	now := time.Now().UTC() // local time would cost the launch a file
 	return &x509.Certificate{
 		Subject: pkix.Name{CommonName: name}, BasicConstraintsValid: true,
 		NotBefore: now.AddDate(0, 0, -1), NotAfter: now.AddDate(1, 0, 0),

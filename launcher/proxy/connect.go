@@ -141,7 +141,8 @@ func (p *Proxy) checkServerName(client *rewound, t target) *presets.Refusal {
 }
 
 func (p *Proxy) tunnels(t target) bool {
-	return maySend(p.run.Live(), t) && len(p.interceptors(t)) == 0
+	plain := target{scheme: "http", host: t.host, port: t.port} // Node asks for a tunnel for that too
+	return maySend(p.run.Live(), t) && len(p.interceptors(t)) == 0 && (t.port == 443 || len(p.interceptors(plain)) == 0)
 }
 
 // rewound is a connection with some bytes put back.

@@ -39,6 +39,7 @@ type Proxy struct {
 	inner *handoff
 
 	known        *secret.Values
+	logins       []string // of ConcealLogin
 	placeholders map[string]int
 	intercepts   []intercept
 	api          target // of Relay

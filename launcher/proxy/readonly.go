@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -51,6 +52,11 @@ func (p *Proxy) checkRead(policy *presets.Policy, req *http.Request, t target) *
 			return refusal
 		}
 	}
+	for _, value := range req.Header["Authorization"] {
+		if refusal := p.checkAuthorization(value, t); refusal != nil && !p.offered.has(header, t.host+" Authorization: "+value) {
+			return refusal
+		}
+	}
 	headers := p.ownHeaders(req, t)
 	if len(headers) > maxHeaders {
 		return refuseHost("net.headers", fmt.Sprintf("its headers have %d bytes, and over %d could carry data out", len(headers), maxHeaders), t)
@@ -58,13 +64,15 @@ func (p *Proxy) checkRead(policy *presets.Policy, req *http.Request, t target) *
 	return p.checkSecrets("a header", headers, t)
 }
 
+// overridesMethod reads names as lenient servers do: with _ for - in a header, and with ; between parameters.
 func overridesMethod(req *http.Request) bool {
 	for name := range req.Header {
-		if strings.HasSuffix(name, "-Method-Override") || name == "X-Http-Method" {
+		if name = strings.ToLower(strings.ReplaceAll(name, "_", "-")); strings.HasSuffix(name, "-method-override") || name == "x-http-method" {
 			return true
 		}
 	}
-	return req.URL.Query().Has("_method")
+	query, _ := url.ParseQuery(strings.ReplaceAll(req.URL.RawQuery, ";", "&")) // it returns the pairs that are well formed
+	return query.Has("_method")
 }
 
 // ownHeaders returns the headers that will be sent on, less what a server wrote.

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+
+	"guard/internal/gitfile"
 )
 
 // What git adds to a repository's URL, first to list its refs and then to fetch.
@@ -55,7 +57,7 @@ func fetchLine(line string) (free string, ok bool) {
 	switch word {
 	case "want", "have", "shallow":
 		id, capabilities, _ := strings.Cut(rest, " ")
-		return capabilities, isObjectID(id) && (capabilities == "" || word == "want")
+		return capabilities, gitfile.IsID(id) && (capabilities == "" || word == "want")
 	case "command":
 		return "", rest == "ls-refs" || rest == "fetch" || rest == "bundle-uri"
 	case "done", "thin-pack", "no-progress", "include-tag", "ofs-delta", "deepen-relative", "sideband-all", "wait-for-done",
@@ -66,8 +68,4 @@ func fetchLine(line string) (free string, ok bool) {
 		return rest, true
 	}
 	return "", false
-}
-
-func isObjectID(id string) bool {
-	return (len(id) == 40 || len(id) == 64) && strings.Trim(id, "0123456789abcdef") == ""
 }

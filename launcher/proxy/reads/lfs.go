@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"guard/internal/gitfile"
 )
 
 const maxRefName = 255
@@ -36,7 +38,7 @@ func checkLFSBatch(body []byte) ([]byte, error) {
 		return nil, errors.New("its ref's name is too long")
 	}
 	for _, object := range batch.Objects {
-		if !isObjectID(object.ID) {
+		if !gitfile.IsID(object.ID) {
 			return nil, errors.New("an object's name is not a hash")
 		}
 	}
