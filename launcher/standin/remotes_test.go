@@ -78,6 +78,15 @@ func TestRepositoryFromInsideHasNoRemotesOfTheUsers(t *testing.T) {
 		w.Dir = w.Path("sub")
 		refused(w, "guard push origin main")
 	})
+	t.Run("below the project, and changed by the user", func(t *testing.T) {
+		w := withOther(withOrigin(world(t)))
+		w.Confined("mkdir sub && cd sub && " + create).Succeeds()
+		w.Sh("sleep 0.1 && git -C sub config core.abbrev 9 && git clone -q ~/origin.git mine").Succeeds()
+		w.Dir = w.Path("mine")
+		pushing(w, "guard push origin main:side").Succeeds()
+		w.Dir = w.Project + "/sub"
+		refused(w, "guard push origin main")
+	})
 	t.Run("in a linked worktree", func(t *testing.T) {
 		w := withOther(withOrigin(world(t)))
 		w.Sh("git worktree add -q ../linked").Succeeds()

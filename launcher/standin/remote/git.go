@@ -103,7 +103,7 @@ func holdsFor(policy *presets.Policy, condition, dir string) bool {
 	case kind != "gitdir" && kind != "gitdir/i" || gitDir == "":
 		return false
 	case strings.HasPrefix(pattern, "~/"):
-		pattern = policy.Dirs.Home + pattern[1:]
+		pattern = presets.Real(policy.Dirs.Home) + pattern[1:]
 	case strings.HasPrefix(pattern, "./"):
 		pattern = presets.Real(dir) + pattern[1:]
 	case !strings.HasPrefix(pattern, "/"):
@@ -115,7 +115,7 @@ func holdsFor(policy *presets.Policy, condition, dir string) bool {
 	if kind == "gitdir/i" {
 		pattern, gitDir = strings.ToLower(pattern), strings.ToLower(gitDir)
 	}
-	return doublestar.MatchUnvalidated(pattern, gitDir)
+	return doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, "{", `\{`), gitDir) // git has no alternatives in braces
 }
 
 // checkSources refuses if the sandbox can write the user's configuration, or a program that it names,
@@ -124,7 +124,7 @@ func (g git) checkSources(config []sourced) error {
 	home := g.host.Policy.Dirs.Home
 	paths := []string{
 		cmp.Or(g.env["GIT_CONFIG_GLOBAL"], home+"/.gitconfig"),
-		cmp.Or(g.env["XDG_CONFIG_HOME"], home+"/.config") + "/git/config", home + "/.ssh/config",
+		g.env.Folder("XDG_CONFIG_HOME", home+"/.config") + "/git/config", home + "/.ssh/config",
 	}
 	commands := []string{g.env["GIT_SSH"], g.env["GIT_SSH_COMMAND"], g.env["GIT_ASKPASS"], g.env["SSH_ASKPASS"]}
 	for _, e := range config {
@@ -142,10 +142,7 @@ func (g git) checkSources(config []sourced) error {
 		}
 	}
 	for _, path := range paths {
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			path = home + "/" + rest
-		}
-		if filepath.IsAbs(path) && path != os.DevNull && g.host.Tamperable(path) {
+		if path = presets.ExpandHome(path, home); filepath.IsAbs(path) && path != os.DevNull && g.host.Tamperable(path) {
 			return hint.Errorf("Ask the user to fetch or push in another terminal.", "git would use %s outside the sandbox, and it is writable from inside", path)
 		}
 	}

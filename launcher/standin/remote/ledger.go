@@ -135,7 +135,11 @@ func look(policy *presets.Policy, gitDir string) (repo repository, dirty bool, e
 	}
 	now := settingsOf(repo.config)
 	if dirty = repo.Unread || !slices.Equal(now, repo.Seen); dirty && !repo.Unread {
-		bySandbox, err := writtenInside(policy, gitDir, changed, len(repo.Seen)+len(repo.Own) > 0)
+		known := len(repo.Seen)+len(repo.Own) > 0
+		bySandbox, err := writtenInside(policy, gitDir, changed, known)
+		if err == nil && !bySandbox && !known { // a run may have made the repository, and the user have changed it since
+			bySandbox, err = writtenInside(policy, gitDir, born(gitDir), false)
+		}
 		if err != nil {
 			return repo, false, err
 		} else if !bySandbox {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"guard/internal/gitfile"
 	"guard/internal/held"
 	"guard/internal/hint"
 	"guard/internal/journal"
@@ -119,7 +120,7 @@ func (s *server) rehearse(entry journal.Entry, send func(wire.PushResult) error)
 func validate(request wire.PushRequest) error {
 	digits := map[string]int{"sha1": 40, "sha256": 64}[request.Format]
 	isID := func(id string) bool {
-		return id == "" || len(id) == digits && strings.Trim(id, "0123456789abcdef") == ""
+		return id == "" || len(id) == digits && gitfile.IsID(id)
 	}
 	isRef := func(name, prefix string) bool {
 		return strings.HasPrefix(name, prefix) && !strings.ContainsFunc(name, unicode.IsControl) && !strings.ContainsAny(name, ` ~^:?*[\`)
