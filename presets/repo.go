@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"guard/internal/gitfile"
 )
 
 // Repo is the git repository that the project is in. It is zero if there is none.
@@ -43,18 +45,18 @@ func (r *resolver) findRepo() Repo {
 // The agent can write the file, but not the other repository.
 func followGitFile(workTree string) (Repo, bool) {
 	dotGit := filepath.Join(workTree, ".git")
-	gitDir := pathIn(dotGit, "gitdir: ", workTree)
-	switch {
-	case gitDir == "":
+	text, _ := readFile(dotGit)
+	gitDir := gitfile.Target(workTree, string(text))
+	if gitDir == "" {
 		return Repo{}, false
-	case filepath.Base(filepath.Dir(gitDir)) == "worktrees" && pathIn(gitDir+"/gitdir", "", gitDir) == dotGit:
-		// The commondir file is not believed either: a run in this worktree can write it.
-		common := filepath.Dir(filepath.Dir(gitDir))
+	}
+	gitDir = Real(gitDir)
+	if common := gitfile.CommonDir(gitDir); common != gitDir && pathIn(gitDir+"/gitdir", "", gitDir) == dotGit {
 		_, err := os.Stat(filepath.Join(common, "objects"))
 		return Repo{workTree, gitDir, common}, err == nil && !Within(gitDir, workTree) || Within(common, workTree)
-	default: // a submodule, or a git folder kept inside the work tree
-		return Repo{workTree, gitDir, gitDir}, Within(gitDir, workTree) || pathIn(gitDir+"/config", "worktree = ", gitDir) == workTree
 	}
+	// A submodule, or a git folder kept inside the work tree.
+	return Repo{workTree, gitDir, gitDir}, Within(gitDir, workTree) || pathIn(gitDir+"/config", "worktree = ", gitDir) == workTree
 }
 
 // pathIn returns the path on the first line of file that begins with prefix, resolved from base.

@@ -64,7 +64,7 @@ func examine(req presets.Request) (findings []doctor.Finding, err error) {
 	if err != nil {
 		return nil, err
 	}
-	setup := doctor.Setup(req) // first, since the trial leaves the working directory
+	setup := doctor.Setup(req, host) // first, since the trial leaves the working directory
 	promises, err := doctor.Promises(self, req.Env, dirs)
 	return slices.Concat(promises, doctor.Host(host), setup), err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"guard/internal/hint"
 	"guard/internal/sandbox"
 	"guard/launcher"
+	"guard/launcher/toolchain"
 	"guard/presets"
 	darwin "guard/sandbox_darwin"
 )
@@ -18,7 +20,7 @@ import (
 // printPolicy is `guard run --dry-run`.
 func printPolicy(opts launcher.Options) error {
 	policy, _, err := launcher.Plan(opts)
-	if _, noProgram := err.(*launcher.ProgramError); err != nil && !noProgram { //nolint:errorlint // Plan returns it bare
+	if _, noProgram := errors.AsType[*launcher.ProgramError](err); err != nil && !noProgram {
 		return err
 	}
 	host := sandbox.Host{Kind: sandbox.MacOS, Mechanisms: []string{"Seatbelt"}}
@@ -27,6 +29,7 @@ func printPolicy(opts launcher.Options) error {
 			return err
 		}
 	}
+	toolchain.Plan(policy, opts.Env, host.PrivateTemp)
 	text := describePolicy(policy, host)
 	if opts.OS == "darwin" {
 		text = "; " + strings.ReplaceAll(text, "\n", "\n; ") + "\n" + darwin.Describe(policy)

@@ -16,6 +16,7 @@ import (
 	"guard/launcher"
 	"guard/launcher/agent"
 	"guard/launcher/standin/outside"
+	"guard/launcher/toolchain"
 	"guard/presets"
 	"guard/presets/edit"
 )
@@ -30,7 +31,7 @@ func Host(host sandbox.Host) []Finding {
 }
 
 // Setup checks the presets, Claude Code and its MCP servers, as `guard run claude` would find them.
-func Setup(req presets.Request) []Finding {
+func Setup(req presets.Request, host sandbox.Host) []Finding {
 	// From home or above there is no project to look at, but the rest can still be checked.
 	if dirs, err := presets.UserDirs(req.Env); err == nil && presets.Within(dirs.Home, presets.Real(req.Dir)) {
 		req.Dir = filepath.Join(dirs.Home, "a-project")
@@ -40,6 +41,7 @@ func Setup(req presets.Request) []Finding {
 	if _, noAgent := errors.AsType[*launcher.ProgramError](err); err != nil && !noAgent {
 		return []Finding{{Failed, "Presets", err.Error(), hint.Next(err)}}
 	}
+	toolchain.Plan(policy, req.Env, host.PrivateTemp)
 	if data, err := os.ReadFile(policy.ConfigFile); err == nil {
 		if err := edit.Check(policy.ConfigFile, data); err != nil { // in a preset that is not turned on
 			return []Finding{{Failed, "Presets", err.Error(), hint.Next(err)}}
