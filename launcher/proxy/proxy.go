@@ -7,18 +7,23 @@ package proxy
 import (
 	"context"
 	"crypto/rand"
+	"crypto/x509"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"guard/launcher/proxy/egress"
 	"guard/launcher/run"
 	"guard/presets"
 	"guard/presets/secret"
 )
+
+// afterLaunch is when the system's certificates are parsed for an agent, whose first request would wait for that.
+const afterLaunch = 30 * time.Millisecond
 
 // Proxy serves one run.
 type Proxy struct {
@@ -28,7 +33,8 @@ type Proxy struct {
 	// ended is done once the run is.
 	ended context.Context
 
-	trust func() trust
+	trust  func() trust
+	system func() *x509.CertPool
 	// more are the files given to Trust.
 	more      []string
 	authority func() (*authority, error)
@@ -64,6 +70,10 @@ func Start(r *run.Run) error {
 	p.authority, p.crowd = sync.OnceValues(newAuthority), sync.OnceValue(newCrowd)
 	npmFile := npmCAFile(r)
 	p.trust = sync.OnceValue(func() trust { return readTrust(r.UserEnv, npmFile) })
+	p.system = sync.OnceValue(func() *x509.CertPool { return systemRoots(p.trust().system) })
+	if presets.AgentOf(r.Policy.Command) != "" {
+		time.AfterFunc(afterLaunch, func() { p.system() })
+	}
 	p.dialer = sync.OnceValue(func() *egress.Dialer { return egress.New(r.UserEnv, p.roots(), p.permit) })
 	p.transport = sync.OnceValue(func() http.RoundTripper { return p.dialer().Transport(p.crowd().formed) })
 

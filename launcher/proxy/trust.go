@@ -172,9 +172,9 @@ func (p *Proxy) Trusted() []byte { return slices.Concat(p.trust().system, []byte
 // Trust implements run.Web.
 func (p *Proxy) Trust(path string) { p.more = append(p.more, path) }
 
-// roots is what servers are verified against.
+// roots is what servers are verified against. It is called once.
 func (p *Proxy) roots() *x509.CertPool {
-	pool := systemRoots(p.trust().system)
+	pool := p.system()
 	pool.AppendCertsFromPEM(p.trust().own)
 	for _, path := range p.more {
 		pool.AppendCertsFromPEM(withoutRepeats(certificatesIn(readFile(path)), p.trust().system))
