@@ -286,7 +286,7 @@ func TestHostileTree(t *testing.T) {
 // TestLimits checks that a save is refused only if what the command would destroy cannot be kept.
 func TestLimits(t *testing.T) {
 	limits := func(change func(*scan.Limits)) scan.Limits { l := undo.DefaultLimits(undo.Save); change(&l); return l }
-	smallStore := limits(func(l *scan.Limits) { l.Store = -1 })
+	smallStore := limits(func(l *scan.Limits) { l.Store = 1e6 })
 	smallTotal := limits(func(l *scan.Limits) { l.Added = 1e6 })
 	full := limits(func(l *scan.Limits) { l.Room = func() (int64, int64) { return 2e6, 1e6 } })
 	for _, c := range []struct {

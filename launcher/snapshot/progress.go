@@ -20,6 +20,9 @@ func (p *progress) show(files, bytes int64) {
 		return // a busy machine, not a large project
 	}
 	line := fmt.Sprintf("guard: taking a snapshot: %d files, %s so far", files, undo.Bytes(bytes))
+	if files == 0 {
+		line = "guard: taking a snapshot: looking for changes"
+	}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		fmt.Fprint(os.Stderr, "\r\x1b[K", line)
 	} else if p.shown%slowCalls == 0 {

@@ -82,7 +82,7 @@ func (s *Scanner) admit(size int64, needed, inGit bool) Reason {
 			limit *= 2 // large files must not crowd out small ones
 		case inGit:
 			limit *= 8 // history is one copy, of files that never change
-		case s.Packs.Size()+used.Load() > s.Limits.Store:
+		case size > s.Limits.Store-s.Packs.Size()-used.Load(): // so the largest files are the first to go without
 			return TooLarge
 		}
 	}
