@@ -12,6 +12,7 @@ import (
 	"guard/internal/hint"
 	"guard/internal/sandbox"
 	"guard/launcher"
+	"guard/launcher/seal"
 	"guard/launcher/toolchain"
 	"guard/presets"
 	darwin "guard/sandbox_darwin"
@@ -23,12 +24,13 @@ func printPolicy(opts launcher.Options) error {
 	if _, noProgram := errors.AsType[*launcher.ProgramError](err); err != nil && !noProgram {
 		return err
 	}
-	host := sandbox.Host{Kind: sandbox.MacOS, Mechanisms: []string{"Seatbelt"}}
+	host := sandbox.Host{Kind: sandbox.MacOS, Mechanisms: []string{"Seatbelt"}, DeniesInside: true}
 	if opts.OS != "darwin" {
 		if host, err = launcher.Host(); err != nil {
 			return err
 		}
 	}
+	seal.Fit(policy, host)
 	toolchain.Plan(policy, opts.Env, host.PrivateTemp)
 	text := describePolicy(policy, host)
 	if opts.OS == "darwin" {

@@ -54,9 +54,11 @@ func Plan(p *presets.Policy) error {
 	return nil
 }
 
-// dropLimitsOutside is for a host that can hold such a limit only by refusing new files beside it.
-func dropLimitsOutside(p *presets.Policy) {
-	p.Paths = slices.DeleteFunc(p.Paths, func(r presets.PathRule) bool { return r.From == source && !inProject(p, r.Path) })
+// Fit drops Plan's limits outside the project, on a host that can hold one only by refusing new files beside it.
+func Fit(p *presets.Policy, host sandbox.Host) {
+	if !host.DeniesInside {
+		p.Paths = slices.DeleteFunc(p.Paths, func(r presets.PathRule) bool { return r.From == source && !inProject(p, r.Path) })
+	}
 }
 
 func inProject(p *presets.Policy, path string) bool {

@@ -96,43 +96,60 @@ func (c *checker) live(ctx context.Context) error {
 		}()
 		go forward(ctx, w, events)
 	}
-	var due, sweepDue <-chan time.Time
-	changed := map[string]survey.Reach{}
-	for sweep := true; ; {
-		if sweep {
+	var sweepDue <-chan time.Time
+	var before map[string]survey.Reach
+	for next := (todo{sweep: true}); ctx.Err() == nil; next = c.await(ctx, events, &sweepDue) {
+		if next.sweep {
 			c.survey.Sweep()
 		}
-		for dir, reach := range changed {
-			c.survey.Changed(dir, reach)
+		// The last round's folders were too new for their listing to be kept. Listing them now spares the exit that.
+		for _, folders := range []map[string]survey.Reach{next.folders, before} {
+			for dir, reach := range folders {
+				c.survey.Changed(dir, reach)
+			}
 		}
-		clear(changed)
+		before = next.folders
 		c.survey.Prune()
-		sweep, due = false, nil
 		if err := c.round(); err != nil {
 			return err
 		}
-		if w := c.watcher; w == nil || w.blind {
-			sweepDue = time.After(pollEvery)
-		} else if w.grew {
-			w.grew, due = false, time.After(settle)
-		}
-		for waiting := true; waiting; {
-			select {
-			case <-ctx.Done():
-				return nil
-			case <-due:
-				waiting = false
-			case <-sweepDue:
-				waiting, sweep, sweepDue = false, true, nil
-			case batch := <-events:
-				for _, e := range batch {
-					if sweep = sweep || e.Path == ""; (c.watcher.matters(e, changed) || sweep) && due == nil {
-						due = time.After(settle)
-					}
+	}
+	return nil
+}
+
+// todo is what the survey must look at before a round.
+type todo struct {
+	sweep   bool
+	folders map[string]survey.Reach
+}
+
+// await returns when a round is due. sweepDue outlasts it, so that a stream of rounds cannot put a sweep off.
+func (c *checker) await(ctx context.Context, events <-chan []watch.Event, sweepDue *<-chan time.Time) todo {
+	w, next := c.watcher, todo{folders: map[string]survey.Reach{}}
+	var due <-chan time.Time
+	if w != nil && w.grew {
+		w.grew, due = false, time.After(settle)
+	}
+	if (w == nil || w.blind) && *sweepDue == nil {
+		*sweepDue = time.After(pollEvery)
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return next
+		case <-due:
+			return next
+		case <-*sweepDue:
+			next.sweep, *sweepDue = true, nil
+			return next
+		case batch := <-events:
+			for _, e := range batch {
+				if next.sweep = next.sweep || e.Path == ""; (w.matters(e, next.folders) || next.sweep) && due == nil {
+					due = time.After(settle)
 				}
-				if c.watcher.partial && sweepDue == nil {
-					sweepDue = time.After(sweepAfter)
-				}
+			}
+			if w.partial && *sweepDue == nil {
+				*sweepDue = time.After(sweepAfter)
 			}
 		}
 	}

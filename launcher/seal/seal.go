@@ -28,9 +28,7 @@ const source = "seal"
 // Start notes what is there, and has it watched until the run ends.
 func Start(r *run.Run) error {
 	host := r.Box.Host()
-	if !host.DeniesInside {
-		dropLimitsOutside(r.Policy)
-	}
+	Fit(r.Policy, host)
 	c := newChecker(newState(r.Policy, r.UserEnv, host), r.Folder)
 	c.survey.Quick()
 	if err := c.links.afterSurvey(c.survey.Marked(), r.Say); err != nil {

@@ -108,7 +108,7 @@ func (s *Survey) Sweep() {
 	s.visitRoots(All)
 }
 
-// Changed lists a folder again, and looks below it.
+// Changed looks at one folder, and below it.
 func (s *Survey) Changed(path string, how Reach) {
 	for errors.Is(unix.Lstat(path, new(unix.Stat_t)), fs.ErrPermission) { // Unlock is to hear of the folder in the way
 		path = filepath.Dir(path)
@@ -119,12 +119,12 @@ func (s *Survey) Changed(path string, how Reach) {
 			left = max(left, root.Depth-strings.Count(path[len(root.Path):], "/"))
 		}
 	}
-	if left < 0 && !s.Whole(path) && !s.Whole(filepath.Dir(path)) {
-		return
-	} else if f := s.folders[path]; f != nil {
-		f.stamp = stamp{}
+	if f := s.folders[path]; f != nil && how == Changes {
+		f.stamp = stamp{} // a file server's clock may hide the change
 	}
-	s.visit(path, left, how)
+	if left >= 0 || s.Whole(path) || s.Whole(filepath.Dir(path)) {
+		s.visit(path, left, how)
+	}
 }
 
 // Prune forgets the marks of the folders that were removed or moved since the last Sweep.
