@@ -79,6 +79,7 @@ func (b *bench) hook() {
 		&subject{name: "an empty Go program", dir: project, argv: []string{b.empty}, inputs: inputs},
 		&subject{name: "`guard hook` with a run's policy and supervisor", dir: project, argv: []string{b.guard, "hook", "--run", run}, inputs: inputs},
 		&subject{name: "`guard hook` alone", dir: project, argv: []string{b.guard, "hook"}, inputs: inputs},
+		&subject{name: "the same with a presets file", dir: project, argv: []string{b.guard, "hook"}, inputs: inputs, env: b.withPresets()},
 		other,
 	)
 }

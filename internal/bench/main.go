@@ -87,11 +87,18 @@ func (b *bench) withoutNamespaces(argv ...string) []string {
 	return append([]string{b.weakhost, "namespaces"}, b.confined(argv...)...)
 }
 
+// withPresets is the environment of a user who has a presets file of 40 lines.
+func (b *bench) withPresets() []string {
+	shell(b.home, "mkdir -p config/guard notes && cp "+b.module+"/internal/bench/presets.yaml config/guard")
+	return []string{"XDG_CONFIG_HOME=" + b.home + "/config"}
+}
+
 func (b *bench) launch() {
 	empty, repo := b.folder("empty"), b.repository("small", 100)
 	compare("launch", b.rounds,
 		&subject{name: "an empty Go program", dir: empty, argv: []string{b.empty}},
 		&subject{name: "`guard run -- /bin/true` in an empty folder", dir: empty, argv: b.confined("/bin/true")},
+		&subject{name: "the same with a presets file", dir: empty, argv: b.confined("/bin/true"), env: b.withPresets()},
 		&subject{name: "the same in a repository of 100 files", dir: repo, argv: b.confined("/bin/true")},
 		&subject{name: "an empty Go program, through the simulator of a host without namespaces", dir: empty, argv: []string{b.weakhost, "namespaces", b.empty}},
 		&subject{name: "`guard run -- /bin/true` on that host", dir: empty, argv: b.withoutNamespaces("/bin/true")},

@@ -15,6 +15,8 @@ type subject struct {
 	name string
 	dir  string
 	argv []string
+	// env is added to the environment.
+	env []string
 	// inputs are files for standard input, taken in turn.
 	inputs []string
 	// every times a slow subject in one round of so many.
@@ -29,7 +31,7 @@ func (s *subject) run() time.Duration {
 		shell(s.dir, s.before)
 	}
 	cmd := exec.Command(s.argv[0], s.argv[1:]...)
-	cmd.Dir = s.dir
+	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), s.env...)
 	if len(s.inputs) > 0 {
 		input := must(os.Open(s.inputs[len(s.times)%len(s.inputs)]))
 		defer input.Close()
@@ -41,7 +43,7 @@ func (s *subject) run() time.Duration {
 	took := time.Since(start)
 	if err != nil {
 		again := exec.Command(s.argv[0], s.argv[1:]...)
-		again.Dir = s.dir
+		again.Dir, again.Env = cmd.Dir, cmd.Env
 		out, _ := again.CombinedOutput()
 		panic(fmt.Sprintf("%s: %v\n%s", s.name, err, out))
 	}
