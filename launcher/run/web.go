@@ -29,6 +29,8 @@ type Web interface {
 	Secret(name, value string, hosts ...string) (placeholder string)
 	// Conceal keeps a value out of the journal, and out of requests to hosts that are only read.
 	Conceal(name, value string)
+	// ConcealLogin is Conceal for a password of any length that programs inside can read.
+	ConcealLogin(name, value string)
 	// Intercept passes each permitted HTTPS request for hosts through a handler, ahead of those added earlier.
 	Intercept(handler Interceptor, hosts ...string)
 	// Relay returns a URL for the sandbox to use in place of the agent's API, where that is on loopback or has no TLS.

@@ -38,8 +38,8 @@ func (s *server) conceal(gitDir string, config gitconfig.Config) {
 				also(e.Path(filepath.Dir(file), s.host.Policy.Dirs.Home))
 			}
 			for _, login := range logins(e) {
-				if swap.Distinct(login) {
-					s.run.Web.Conceal("a login from git's configuration", login)
+				if login != "" {
+					s.run.Web.ConcealLogin("a login from git's configuration", login)
 					found = true
 				}
 			}
@@ -75,7 +75,9 @@ func logins(e gitconfig.Entry) []string {
 		}
 		return []string{last}
 	case strings.HasSuffix(name, "password") || strings.HasSuffix(name, "token") || name == "pass" || name == "smtppass":
-		return []string{e.Value}
+		if swap.Distinct(e.Value) { // or it may be a switch, such as useToken
+			return []string{e.Value}
+		}
 	}
 	var found []string
 	for _, text := range []string{subsection, e.Value} {
@@ -89,14 +91,14 @@ func logins(e gitconfig.Entry) []string {
 	return found
 }
 
-// secretOf knows that a token can stand in for the user's name, with no password or a fixed one.
+// secretOf knows that a token can stand in for the user's name, with no password or a dummy.
 func secretOf(user, password string) string {
 	const shortestToken = 20
-	switch {
-	case password != "" && password != "x-oauth-basic":
-		return password
-	case len(user) >= shortestToken && !strings.Contains(user, "@") && strings.ContainsAny(user, "0123456789_"):
+	if password == "x-oauth-basic" {
+		password = ""
+	}
+	if !swap.Distinct(password) && len(user) >= shortestToken && !strings.Contains(user, "@") && strings.ContainsAny(user, "0123456789_") {
 		return user
 	}
-	return ""
+	return password
 }
