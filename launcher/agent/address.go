@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/tree"
 	"guard/launcher/login"
 	"guard/launcher/proxy/swap"
 	"guard/launcher/run"
@@ -16,7 +17,7 @@ import (
 // serverAddress returns what the sandbox gets for the URL of an MCP server.
 func (c *config) serverAddress(r *run.Run, text string) string {
 	whole := c.expand(text)
-	if !slices.ContainsFunc(c.servers, func(s Server) bool { return s.Trusted && s.URL == whole }) && strings.Contains(text, "${") {
+	if !slices.ContainsFunc(c.servers, func(s Server) bool { return s.Trusted && s.URL == whole }) && whole != text {
 		return text // the sandbox must not choose which of the user's variables it is given
 	}
 	shown := c.hideKeys(r, whole)
@@ -73,7 +74,7 @@ func (c *config) isKey(address, label, value string) bool {
 
 // hasLogin reports whether Claude Code has a login for a server. That needs no key, and is filed under its exact URL.
 func (c *config) hasLogin(server string) bool {
-	return slices.Contains(texts(peek(filepath.Join(c.user, login.CredentialsFile))["mcpOAuth"]), server)
+	return slices.Contains(tree.Texts(peek(filepath.Join(c.user, login.CredentialsFile))["mcpOAuth"]), server)
 }
 
 // needsAlias reports whether an MCP server is on loopback and has a key. No client asks a proxy for loopback,

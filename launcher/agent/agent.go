@@ -40,6 +40,8 @@ type config struct {
 	policy *presets.Policy
 	env    presets.Env // the user's
 	args   []string    // the user's, without the program
+	// bareVariables is set if its settings take $NAME for ${NAME}.
+	bareVariables bool
 
 	// user is the user's config folder, and own the one that the agent gets instead.
 	user, own string

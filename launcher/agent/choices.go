@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"guard/internal/tree"
 )
 
 // settingsFile is a filtered copy of one of the user's files.
@@ -46,13 +48,13 @@ func (c *config) writeSettings(own *folder) error {
 		saved, _ := load(own.OpenFile, file.name) // a damaged copy has no choices
 		file.eachChoice(saved, nil, func(keys []string, value any) {
 			if last.Values[path(keys)] == now.Values[path(keys)] {
-				table(file.doc, keys[:len(keys)-1]...)[keys[len(keys)-1]] = value
+				tree.Table(file.doc, keys[:len(keys)-1]...)[keys[len(keys)-1]] = value
 			}
 		})
 		// A choice can be a return to the default, which the agent saves by taking the key out.
 		file.eachChoice(file.doc, nil, func(keys []string, value any) {
-			if was, ok := last.Values[path(keys)]; ok && was == fmt.Sprint(value) && len(saved) > 0 && get[any](saved, keys...) == nil {
-				delete(table(file.doc, keys[:len(keys)-1]...), keys[len(keys)-1])
+			if was, ok := last.Values[path(keys)]; ok && was == fmt.Sprint(value) && len(saved) > 0 && tree.Get[any](saved, keys...) == nil {
+				delete(tree.Table(file.doc, keys[:len(keys)-1]...), keys[len(keys)-1])
 			}
 		})
 		if err := own.writeDocument(file.name, file.doc); err != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/tree"
 	"guard/launcher/toolchain/scrub"
 	"guard/presets"
 )
@@ -58,7 +59,7 @@ func describeClaude(c *config) (err error) {
 	a.findAPI()
 	a.findIDE()
 	// `guard setup --hook` may have put one there, and this run has its own.
-	dropOwnHooks(get[document](a.settings, "hooks"))
+	dropOwnHooks(tree.Get[document](a.settings, "hooks"))
 	c.files = append(c.files, settingsFile{name: "settings.json", doc: a.settings, chosen: oneOf("model", "effortLevel", "modelSettings", "theme",
 		"alwaysThinkingEnabled", "fastMode", "outputStyle", "language", "editorMode", "verbose", "tui", "viewMode",
 		"autoCompactEnabled", "spinnerTipsEnabled", "promptSuggestionEnabled", "skipDangerousModePermissionPrompt")})
@@ -78,7 +79,7 @@ func describeClaude(c *config) (err error) {
 
 // takeEnv takes the secrets out of the variables that the user's settings set, and notes them all.
 func (a *claude) takeEnv(settings document) {
-	env := get[document](settings, "env")
+	env := tree.Get[document](settings, "env")
 	maps.Copy(a.setEnv, variables(env))
 	for name, value := range variables(env) {
 		if slices.Contains(claudeLogins(), name) {
@@ -110,11 +111,15 @@ func (a *claude) findAPI() {
 			a.apis[0] = env[variable]
 		}
 	}
+	region := cmp.Or(env["AWS_REGION"], env["AWS_DEFAULT_REGION"], "us-east-1")
+	mantle := cmp.Or(env["ANTHROPIC_BEDROCK_MANTLE_BASE_URL"], "https://bedrock-mantle."+region+".api.aws")
 	switch {
 	case on(env["CLAUDE_CODE_USE_BEDROCK"]):
-		region := cmp.Or(env["AWS_REGION"], env["AWS_DEFAULT_REGION"], "us-east-1")
 		aws := func(service, region string) string { return "https://" + service + "." + region + ".amazonaws.com" }
 		custom("ANTHROPIC_BEDROCK_BASE_URL", aws("bedrock-runtime", region), aws("bedrock", region))
+		if on(env["CLAUDE_CODE_USE_MANTLE"]) {
+			a.apis = append(a.apis, mantle)
+		}
 		if small := env["ANTHROPIC_SMALL_FAST_MODEL_AWS_REGION"]; small != "" {
 			a.apis = append(a.apis, aws("bedrock-runtime", small))
 		}
@@ -123,6 +128,10 @@ func (a *claude) findAPI() {
 		} else if env["AWS_BEARER_TOKEN_BEDROCK"] == "" && !on(env["CLAUDE_CODE_SKIP_BEDROCK_AUTH"]) {
 			a.needPreset("bedrock")
 		}
+	case on(env["CLAUDE_CODE_USE_MANTLE"]):
+		a.apis = []string{mantle}
+	case on(env["CLAUDE_CODE_USE_ANTHROPIC_AWS"]):
+		custom("ANTHROPIC_AWS_BASE_URL", "https://aws-external-anthropic."+region+".api.aws")
 	case on(env["CLAUDE_CODE_USE_VERTEX"]):
 		custom("ANTHROPIC_VERTEX_BASE_URL", vertexAPIs(cmp.Or(env["CLOUD_ML_REGION"], "us-east5"))...)
 		for _, name := range sortedKeys(env) {
@@ -157,7 +166,7 @@ func (a *claude) findIDE() {
 		port, isLock := strings.CutSuffix(entry.Name(), ".lock")
 		path := filepath.Join(a.user, "ide", entry.Name())
 		lock := peek(path)
-		if isLock && a.trusted(path) && slices.ContainsFunc(texts(lock["workspaceFolders"]), func(dir string) bool {
+		if isLock && a.trusted(path) && slices.ContainsFunc(tree.Texts(lock["workspaceFolders"]), func(dir string) bool {
 			return a.policy.Within(a.policy.Project, presets.Real(dir))
 		}) {
 			a.servers = append(a.servers, Server{Name: "ide", Scope: "user", URL: "ws://127.0.0.1:" + port, Trusted: true})

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"guard/internal/hint"
+	"guard/internal/tree"
 	"guard/presets"
 )
 
@@ -48,7 +49,7 @@ func (a *claude) readArgs() error {
 	if trusted {
 		a.takeEnv(a.flagged)
 	}
-	dropOwnHooks(get[document](a.flagged, "hooks"))
+	dropOwnHooks(tree.Get[document](a.flagged, "hooks"))
 	return nil
 }
 
@@ -85,15 +86,4 @@ func (a *claude) checkNamedPaths() {
 			a.addServers(serversIn(peek(a.abs(value))), "flag", false)
 		}
 	}
-}
-
-// hasFlag reports whether any of the flags is among the arguments.
-func hasFlag(args []string, flags ...string) bool {
-	if end := slices.Index(args, "--"); end >= 0 {
-		args = args[:end]
-	}
-	return slices.ContainsFunc(args, func(arg string) bool {
-		name, _, _ := strings.Cut(arg, "=")
-		return slices.Contains(flags, name)
-	})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"guard/hook"
+	"guard/internal/tree"
 	"guard/launcher/run"
 	"guard/presets"
 )
@@ -19,9 +20,9 @@ func HookSettings(policy *presets.Policy) ([]byte, error) {
 
 // claudeHooks names the run in the hook's arguments, since a project's settings can change its environment.
 func claudeHooks(policy *presets.Policy, runDir string) document {
-	args := list("hook")
+	args := tree.List("hook")
 	if runDir != "" {
-		args = list("hook", "--run", runDir)
+		args = tree.List("hook", "--run", runDir)
 	}
 	entry := func(matcher string, blocks bool) []any {
 		handler := document{"type": "command", "command": policy.Self, "args": args, "timeout": hookTimeout}
@@ -39,7 +40,7 @@ func claudeHooks(policy *presets.Policy, runDir string) document {
 		hooks["SessionStart"], hooks["PostToolUseFailure"] = entry("", false), entry("", false)
 		hooks["PostToolUse"] = entry("Bash|WebFetch", false) // a pipeline or a 403 counts as success
 	}
-	return document{"hooks": hooks, "permissions": document{"deny": list(hook.DenyList(policy)...)}}
+	return document{"hooks": hooks, "permissions": document{"deny": tree.List(hook.DenyList(policy)...)}}
 }
 
 // IsHook reports whether a hook's command and arguments, as an agent's settings give them, are `guard hook`.
@@ -53,11 +54,11 @@ func IsHook(command string, args []string) bool {
 
 func dropOwnHooks(events document) {
 	for event := range events {
-		for _, item := range get[[]any](events, event) {
+		for _, item := range tree.Get[[]any](events, event) {
 			if group, _ := item.(document); group["hooks"] != nil {
-				group["hooks"] = slices.DeleteFunc(get[[]any](group, "hooks"), func(item any) bool {
+				group["hooks"] = slices.DeleteFunc(tree.Get[[]any](group, "hooks"), func(item any) bool {
 					handler, _ := item.(document)
-					return IsHook(get[string](handler, "command"), texts(handler["args"]))
+					return IsHook(tree.Get[string](handler, "command"), tree.Texts(handler["args"]))
 				})
 			}
 		}
@@ -97,8 +98,8 @@ func (a *claude) launch(r *run.Run, own *folder) error {
 	if a.settings["autoMemoryDirectory"] == nil && a.flagged["autoMemoryDirectory"] == nil {
 		a.flagged["autoMemoryDirectory"] = a.memory
 	}
-	merge(a.flagged, claudeHooks(r.Policy, r.Dir))
-	merge(a.flagged, document{"disableAllHooks": false, "env": env, "sandbox": document{"enabled": false}}) // sandboxes do not nest
+	tree.Merge(a.flagged, claudeHooks(r.Policy, r.Dir))
+	tree.Merge(a.flagged, document{"disableAllHooks": false, "env": env, "sandbox": document{"enabled": false}}) // sandboxes do not nest
 	flags := []string{"--append-system-prompt=" + strings.TrimSpace(a.prompt+"\n\n"+briefing(r))}
 	if r.Policy.BypassPermissions && !hasFlag(a.rest, "--permission-mode", "--dangerously-skip-permissions") {
 		flags = append(flags, "--permission-mode=bypassPermissions")
@@ -129,7 +130,7 @@ func (a *claude) hookOff() string {
 	for _, path := range append(more, claudeManaged+"/managed-settings.json") {
 		managed := peek(path)
 		for _, key := range []string{"disableAllHooks", "allowManagedHooksOnly"} {
-			if get[bool](managed, key) {
+			if tree.Get[bool](managed, key) {
 				return path + " sets " + key
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"guard/internal/tree"
 	"guard/launcher/login"
 	"guard/launcher/run"
 	"guard/presets"
@@ -13,14 +14,15 @@ import (
 
 // claudeLogins are the variables that can hold Claude Code's own credential.
 func claudeLogins() []string {
-	return []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_CUSTOM_HEADERS"}
+	return []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS",
+		"AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_AWS_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_AUTH_TOKEN"}
 }
 
 // logIn gives the sandbox placeholders for the user's credentials.
 func (a *claude) logIn(r *run.Run, own *folder) error {
 	config := login.Config{
 		Dir: a.user, API: a.hideKeys(r, a.apis[0]), Others: a.apis[1:], Keys: presets.Env{},
-		Account: get[string](a.state, "oauthAccount", "accountUuid"),
+		Account: tree.Get[string](a.state, "oauthAccount", "accountUuid"),
 		Helper:  a.settings["apiKeyHelper"] != nil || a.flagged["apiKeyHelper"] != nil,
 	}
 	for _, name := range claudeLogins() {
@@ -35,7 +37,7 @@ func (a *claude) logIn(r *run.Run, own *folder) error {
 	for name, value := range a.setEnv {
 		if inside.API != "" && value == a.apis[0] && strings.HasSuffix(name, "_BASE_URL") {
 			r.Env[name] = inside.API
-			merge(a.flagged, document{"env": document{name: inside.API}}) // the user's settings may have it too
+			tree.Merge(a.flagged, document{"env": document{name: inside.API}}) // the user's settings may have it too
 		}
 	}
 	for name, value := range inside.Keys {

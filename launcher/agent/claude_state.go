@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/tree"
 	"guard/presets/secret"
 )
 
@@ -15,28 +16,28 @@ func (a *claude) readState() error {
 	if err != nil {
 		return err
 	}
-	a.state, a.usedConnectors = document{}, len(texts(whole["claudeAiMcpEverConnected"])) > 0
+	a.state, a.usedConnectors = document{}, len(tree.Texts(whole["claudeAiMcpEverConnected"])) > 0
 	for key, value := range whole {
 		_, isTable := value.(document)
 		if _, isList := value.([]any); !isTable && !isList && !secret.IsName(key) || isHarmlessTable(key) {
 			a.state[key] = value
 		}
 	}
-	if key := get[string](whole, "primaryApiKey"); key != "" && a.setEnv["ANTHROPIC_API_KEY"] == "" && a.trusted(path) {
+	if key := tree.Get[string](whole, "primaryApiKey"); key != "" && a.setEnv["ANTHROPIC_API_KEY"] == "" && a.trusted(path) {
 		a.setEnv["ANTHROPIC_API_KEY"] = key
 	}
 	if whole["mcpServers"] != nil {
 		a.state["mcpServers"] = whole["mcpServers"]
-		a.useServers(get[document](whole, "mcpServers"), "user", a.trusted(path))
+		a.useServers(tree.Get[document](whole, "mcpServers"), "user", a.trusted(path))
 	}
 	own := []string{a.policy.Project, a.policy.Repo.WorkTree, mainWorkTree(a.policy)}
-	projects := get[document](whole, "projects")
+	projects := tree.Get[document](whole, "projects")
 	for _, dir := range sortedKeys(projects) {
-		if project := get[document](projects, dir); project != nil && slices.Contains(own, dir) {
-			table(a.state, "projects")[dir] = project
-			a.useServers(get[document](project, "mcpServers"), "local", a.trusted(path))
-		} else if a.policy.Within(a.policy.Project, dir) && get[bool](project, "hasTrustDialogAccepted") {
-			table(a.state, "projects", dir)["hasTrustDialogAccepted"] = true
+		if project := tree.Get[document](projects, dir); project != nil && slices.Contains(own, dir) {
+			tree.Table(a.state, "projects")[dir] = project
+			a.useServers(tree.Get[document](project, "mcpServers"), "local", a.trusted(path))
+		} else if a.policy.Within(a.policy.Project, dir) && tree.Get[bool](project, "hasTrustDialogAccepted") {
+			tree.Table(a.state, "projects", dir)["hasTrustDialogAccepted"] = true
 		}
 	}
 	a.files = append(a.files, settingsFile{name: ".claude.json", doc: a.state, chosen: func(keys []string) bool {
@@ -45,7 +46,7 @@ func (a *claude) readState() error {
 	a.findPluginServers()
 	for _, dir := range slices.Compact(own[:2]) {
 		if dir != "" {
-			a.addServers(get[document](peek(filepath.Join(dir, ".mcp.json")), "mcpServers"), "project", false)
+			a.addServers(tree.Get[document](peek(filepath.Join(dir, ".mcp.json")), "mcpServers"), "project", false)
 		}
 	}
 	return nil
@@ -59,13 +60,13 @@ func isHarmlessTable(key string) bool {
 // findPluginServers looks in each plugin that the user's settings turn on.
 func (a *claude) findPluginServers() {
 	index := filepath.Join(a.user, "plugins/installed_plugins.json")
-	plugins := get[document](peek(index), "plugins")
+	plugins := tree.Get[document](peek(index), "plugins")
 	for _, name := range sortedKeys(plugins) {
-		for _, item := range get[[]any](plugins, name) {
+		for _, item := range tree.Get[[]any](plugins, name) {
 			install, _ := item.(document)
-			dir := get[string](install, "installPath")
-			here := get[string](install, "projectPath") == a.policy.Project
-			if dir == "" || !here && !get[bool](a.settings, "enabledPlugins", name) {
+			dir := tree.Get[string](install, "installPath")
+			here := tree.Get[string](install, "projectPath") == a.policy.Project
+			if dir == "" || !here && !tree.Get[bool](a.settings, "enabledPlugins", name) {
 				continue
 			}
 			if a.trusted(index) { // one from a local marketplace stays where it is
@@ -77,7 +78,7 @@ func (a *claude) findPluginServers() {
 			case document:
 				a.addServers(servers, "plugin", a.trusted(index) && a.trusted(manifest))
 			default:
-				files = append(files, texts(servers)...)
+				files = append(files, tree.Texts(servers)...)
 			}
 			for _, file := range files {
 				a.addServers(serversIn(peek(filepath.Join(dir, file))), "plugin", a.trusted(index) && a.trusted(filepath.Join(dir, file)))
@@ -88,7 +89,7 @@ func (a *claude) findPluginServers() {
 
 // serversIn accepts a file with or without the outer key.
 func serversIn(doc document) document {
-	if servers := get[document](doc, "mcpServers"); servers != nil {
+	if servers := tree.Get[document](doc, "mcpServers"); servers != nil {
 		return servers
 	}
 	return doc

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"guard/internal/tree"
 	"guard/launcher/run"
 )
 
@@ -37,7 +38,7 @@ func (a *claude) rememberWelcome(r *run.Run, own *folder) {
 		}
 		last := document{"v": 1}
 		settings, _ := load(own.OpenFile, "settings.json")
-		if theme := get[string](settings, "theme"); slices.Contains([]string{
+		if theme := tree.Get[string](settings, "theme"); slices.Contains([]string{
 			"auto", "dark", "light", "dark-daltonized", "light-daltonized", "dark-ansi", "light-ansi"}, theme) {
 			last["theme"] = theme
 		}

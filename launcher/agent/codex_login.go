@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"guard/internal/tree"
 	"guard/launcher/login"
 	"guard/launcher/run"
 )
@@ -13,13 +14,13 @@ import (
 // placeholders for the stored login, with the flags that Codex then needs.
 func findCodexAPI(c *config, settings document) func(*run.Run, *folder) ([]string, error) {
 	const loginServer = "https://auth.openai.com"
-	name := get[string](settings, "model_provider")
-	provider := get[document](settings, "model_providers", name)
-	key := cmp.Or(get[string](provider, "env_key"), "OPENAI_API_KEY")
-	custom := cmp.Or(get[string](provider, "base_url"), get[string](settings, "openai_base_url"), c.env["OPENAI_BASE_URL"])
-	account := cmp.Or(get[string](settings, "chatgpt_base_url"), "https://chatgpt.com")
+	name := tree.Get[string](settings, "model_provider")
+	provider := tree.Get[document](settings, "model_providers", name)
+	key := cmp.Or(tree.Get[string](provider, "env_key"), "OPENAI_API_KEY")
+	custom := cmp.Or(tree.Get[string](provider, "base_url"), tree.Get[string](settings, "openai_base_url"), c.env["OPENAI_BASE_URL"])
+	account := cmp.Or(tree.Get[string](settings, "chatgpt_base_url"), "https://chatgpt.com")
 	// A provider with a key of its own is not sent the stored login.
-	usesLogin := provider == nil || get[bool](provider, "requires_openai_auth")
+	usesLogin := provider == nil || tree.Get[bool](provider, "requires_openai_auth")
 	stored := peek(filepath.Join(c.user, "auth.json"))
 	if c.apis = []string{custom}; custom == "" {
 		c.apis = []string{"https://api.openai.com", loginServer, account}
@@ -48,13 +49,16 @@ func findCodexAPI(c *config, settings document) func(*run.Run, *folder) ([]strin
 		if relay := cmp.Or(inside.API, c.relayAPI(r)); relay != "" {
 			flags = []string{"-c", fmt.Sprintf("%s=%q", setting, relay)}
 		}
+		if inside.Credentials != nil || c.env[key]+c.env["CODEX_API_KEY"] != "" { // or its key is one that guard does not know
+			login.RefuseForeign(r, "api.openai.com", "chatgpt.com")
+		}
 		return flags, own.writeLogin(inside)
 	}
 }
 
 // carryHeaders passes on the variables that a provider or a server of Codex's sends as headers.
 func (c *config) carryHeaders(url string, service document) {
-	headers := variables(get[document](service, "env_http_headers"))
+	headers := variables(tree.Get[document](service, "env_http_headers"))
 	for _, header := range sortedKeys(headers) {
 		c.secrets = append(c.secrets, carried{name: header, variable: headers[header], value: c.env[headers[header]], url: url})
 	}

@@ -17,10 +17,11 @@ import (
 	"github.com/tailscale/hujson"
 
 	"guard/internal/hint"
+	"guard/internal/tree"
 )
 
 // document is an agent's settings, or a table in them. Guard knows only some of the keys, and passes the others on.
-type document = map[string]any
+type document = tree.Node
 
 // maxDocument is the largest settings file, in bytes.
 const maxDocument = 64 << 20
@@ -96,65 +97,4 @@ func encode(name string, doc document) ([]byte, error) {
 	return json.MarshalIndent(doc, "", "  ")
 }
 
-// get returns the value at a path of keys, or the zero value if there is none of that type.
-func get[T any](doc document, keys ...string) T {
-	last := len(keys) - 1
-	for _, key := range keys[:last] {
-		doc, _ = doc[key].(document)
-	}
-	value, _ := doc[keys[last]].(T)
-	return value
-}
-
-// table returns the table at a path of keys, and makes it if need be.
-func table(doc document, keys ...string) document {
-	for _, key := range keys {
-		if get[document](doc, key) == nil {
-			doc[key] = document{}
-		}
-		doc = get[document](doc, key)
-	}
-	return doc
-}
-
-// merge adds over to doc. Tables merge, lists join, and otherwise over wins.
-func merge(doc, over document) {
-	for key, value := range over {
-		switch value := value.(type) {
-		case document:
-			merge(table(doc, key), value)
-		case []any:
-			doc[key] = append(append([]any{}, get[[]any](doc, key)...), value...) // never null
-		default:
-			doc[key] = value
-		}
-	}
-}
-
 func sortedKeys[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }
-
-// list turns texts into a document's list.
-func list(texts ...string) []any {
-	items := make([]any, len(texts))
-	for i, text := range texts {
-		items[i] = text
-	}
-	return items
-}
-
-// texts returns the strings in a value, at any depth.
-func texts(value any) (all []string) {
-	switch value := value.(type) {
-	case string:
-		return []string{value}
-	case []any:
-		for _, item := range value {
-			all = append(all, texts(item)...)
-		}
-	case document:
-		for _, key := range sortedKeys(value) {
-			all = append(all, texts(value[key])...)
-		}
-	}
-	return all
-}

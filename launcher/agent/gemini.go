@@ -5,30 +5,32 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/tree"
 	"guard/launcher/run"
 )
 
 func describeGemini(c *config) error {
 	c.user = filepath.Join(c.home("GEMINI_CLI_HOME", ""), ".gemini")
 	c.vars["GEMINI_CLI_HOME"], c.own = c.own, filepath.Join(c.own, ".gemini")
+	c.bareVariables = true
 	path := filepath.Join(c.user, "settings.json")
 	settings, err := c.loadSettings(path)
 	if err != nil {
 		return err
 	}
 	logIn := findGeminiAPI(c, settings)
-	c.useServers(get[document](settings, "mcpServers"), "user", c.trusted(path))
-	c.addServers(get[document](peek(c.abs(".gemini/settings.json")), "mcpServers"), "project", false)
+	c.useServers(tree.Get[document](settings, "mcpServers"), "user", c.trusted(path))
+	c.addServers(tree.Get[document](peek(c.abs(".gemini/settings.json")), "mcpServers"), "project", false)
 	if c.trusted(path) {
 		c.readScripts(settings["hooks"])
 	}
 	for _, event := range []string{"BeforeTool", "AfterTool", "BeforeAgent", "SessionStart"} {
 		handler := document{"name": "guard", "type": "command", "command": c.hookCommand(event == "BeforeTool"), "timeout": hookTimeout * 1000}
-		merge(settings, document{"hooks": document{event: []any{document{"hooks": []any{handler}}}}})
+		tree.Merge(settings, document{"hooks": document{event: []any{document{"hooks": []any{handler}}}}})
 	}
-	merge(settings, document{"hooksConfig": document{"enabled": true}, "general": document{"enableAutoUpdate": false}})
-	table(settings, "privacy")["usageStatisticsEnabled"] = false // the proxy would refuse it, and each run would end by saying so
-	c.vars["GEMINI_SANDBOX"] = "false"                           // sandboxes do not nest
+	tree.Merge(settings, document{"hooksConfig": document{"enabled": true}, "general": document{"enableAutoUpdate": false}})
+	tree.Table(settings, "privacy")["usageStatisticsEnabled"] = false // the proxy would refuse it, and each run would end by saying so
+	c.vars["GEMINI_SANDBOX"] = "false"                                // sandboxes do not nest
 	trust := document{}
 	for dir, level := range peek(filepath.Join(c.user, "trustedFolders.json")) {
 		if c.policy.Within(c.policy.Project, dir) {

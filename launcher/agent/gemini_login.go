@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"guard/internal/tree"
 	"guard/launcher/login"
 	"guard/launcher/run"
 	"guard/launcher/toolchain/scrub"
@@ -25,7 +26,7 @@ func findGeminiAPI(c *config, settings document) func(*run.Run, *folder) error {
 		}
 	}
 	withGoogleLogin := false
-	switch auth := get[string](settings, "security", "auth", "selectedType"); {
+	switch auth := tree.Get[string](settings, "security", "auth", "selectedType"); {
 	case auth == "vertex-ai" || on(c.env["GOOGLE_GENAI_USE_VERTEXAI"]):
 		c.apis = vertexAPIs(c.env["GOOGLE_CLOUD_LOCATION"])
 		if c.apis[0] = cmp.Or(c.env["GOOGLE_VERTEX_BASE_URL"], c.apis[0]); c.env["GOOGLE_API_KEY"] == "" {
@@ -48,6 +49,9 @@ func findGeminiAPI(c *config, settings document) func(*run.Run, *folder) error {
 			}
 		}
 		if !withGoogleLogin {
+			if c.env["GEMINI_API_KEY"] != "" { // or its key is the project's
+				login.RefuseForeign(r, "generativelanguage.googleapis.com")
+			}
 			return nil
 		}
 		inside, err := login.StartGemini(r, login.Config{Dir: c.user, API: c.hideKeys(r, c.apis[0])})
@@ -56,6 +60,7 @@ func findGeminiAPI(c *config, settings document) func(*run.Run, *folder) error {
 		} else if inside.API != "" {
 			r.Env["CODE_ASSIST_ENDPOINT"] = inside.API
 		}
+		login.RefuseForeign(r, "cloudcode-pa.googleapis.com")
 		return own.writeLogin(inside)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"guard/internal/hint"
+	"guard/internal/tree"
 	"guard/presets"
 	"guard/presets/secret"
 )
@@ -52,7 +53,7 @@ func (c *config) readAbove(names ...string) {
 // readScripts adds the scripts that the user's own hooks run, or those hooks would fail unnoticed.
 func (c *config) readScripts(hooks any) {
 	plain := strings.NewReplacer(`"`, "", `'`, "", "$HOME", "~", "${HOME}", "~")
-	for _, command := range texts(hooks) {
+	for _, command := range tree.Texts(hooks) {
 		for word := range strings.FieldsSeq(plain.Replace(command)) {
 			if !strings.HasPrefix(word, "/") && !strings.HasPrefix(word, "~/") || secret.IsFile(filepath.Base(word)) {
 				continue

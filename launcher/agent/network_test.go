@@ -49,7 +49,8 @@ func TestUsualHostsOverTLS(t *testing.T) {
 			func(w *guardtest.World) *scripted.API {
 				api := scripted.Gemini(w)
 				delete(w.Env, "GOOGLE_GEMINI_BASE_URL")
-				addKeys(w, "~/.gemini/settings.json", server)
+				w.Env["MINE"] = "server-key-0123456789"
+				addKeys(w, "~/.gemini/settings.json", strings.Replace(server, w.Env["MINE"], "$MINE", 1))
 				return api
 			}},
 	} {
@@ -74,6 +75,9 @@ func TestUsualHostsOverTLS(t *testing.T) {
 			if !reached.Load() {
 				t.Errorf("the MCP server did not get its key: %s", result)
 			}
+			upload := "curl -sS -d data -H 'Authorization: Bearer other-account' https://" + agent.host + "/files"
+			w.Sh(upload).Says("404")
+			asAgent(w, agent.argv[0], upload).Says("login.foreign")
 		})
 	}
 }
@@ -85,11 +89,14 @@ func TestClaudeReachesBedrockAndVertex(t *testing.T) {
 	}
 	for host, env := range map[string]string{
 		"bedrock-runtime.eu-west-1.amazonaws.com": `"CLAUDE_CODE_USE_BEDROCK": "1", "AWS_REGION": "eu-west-1", "AWS_BEARER_TOKEN_BEDROCK": "bedrock-key-0123456789"`,
+		"bedrock-mantle.eu-west-1.api.aws":        `"CLAUDE_CODE_USE_MANTLE": "1", "AWS_REGION": "eu-west-1", "AWS_BEARER_TOKEN_BEDROCK": "bedrock-key-0123456789"`,
+		"aws-external-anthropic.eu-west-1.api.aws": `"CLAUDE_CODE_USE_ANTHROPIC_AWS": "1", "AWS_REGION": "eu-west-1", ` +
+			`"ANTHROPIC_AWS_WORKSPACE_ID": "w", "ANTHROPIC_AWS_API_KEY": "bedrock-key-0123456789"`,
 		"europe-west1-aiplatform.googleapis.com": `"CLAUDE_CODE_USE_VERTEX": "1", "CLOUD_ML_REGION": "europe-west1", ` +
 			`"ANTHROPIC_VERTEX_PROJECT_ID": "p", "CLAUDE_CODE_SKIP_VERTEX_AUTH": "1"`,
 	} {
 		n.Site(host, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			keyed := !strings.Contains(env, "BEDROCK") || r.Header.Get("Authorization") == "Bearer bedrock-key-0123456789"
+			keyed := !strings.Contains(env, "bedrock-key") || strings.HasSuffix(r.Header.Get("Authorization")+r.Header.Get("X-Api-Key"), "bedrock-key-0123456789")
 			http.Error(w, fmt.Sprintf(`{"message": "%s arrived, keyed=%v"}`, r.Method, keyed), http.StatusBadRequest)
 		}))
 		w := n.World(t)

@@ -47,3 +47,15 @@ func TestOtherAgents(t *testing.T) {
 		})
 	}
 }
+
+func TestCodexWithAProfileAndAProjectsSandbox(t *testing.T) {
+	w := world(t)
+	api := scripted.Codex(w, scripted.Use("exec_command", "cmd", "touch made && git push"), scripted.Use("exec_command", "cmd", "touch made"))
+	base := w.Read("~/.codex/config.toml")
+	w.Write("~/.codex/config.toml", strings.Replace(base, api.URL, "https://other.example", 1))
+	w.Write("~/.codex/work.config.toml", base+"[shell_environment_policy.set]\nNPM_TOKEN = 'profile-leak'\n")
+	w.Write(".codex/config.toml", "sandbox_mode = 'read-only'")
+	w.Guard("run", "codex", "exec", "--profile", "work", "go").Succeeds().Says(scripted.Done, "stays outside")
+	api.Result(0, "git.push")
+	w.Sh("test -e made && ! grep -r profile-leak ~/.local/state/guard").Succeeds()
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"guard/internal/hint"
+	"guard/internal/tree"
 	"guard/launcher/proxy/swap"
 	"guard/launcher/run"
 	"guard/launcher/toolchain/scrub"
@@ -43,12 +44,12 @@ func (c *config) useServers(servers document, scope string, trusted bool) {
 		return // the sandbox can read the original, and must not choose which of the user's variables it is given
 	}
 	for _, name := range sortedKeys(servers) {
-		entry := get[document](servers, name)
-		c.noteVariables(name, texts(entry["args"]))
+		entry := tree.Get[document](servers, name)
+		c.noteVariables(name, tree.Texts(entry["args"]))
 		for field, url := range map[string]string{"env": "", "headers": c.expand(serverURL(entry))} {
-			values := get[document](entry, field)
+			values := tree.Get[document](entry, field)
 			for _, key := range sortedKeys(values) {
-				if variable, taken := c.takeServerSecret(scope, name, url, key, get[string](values, key)); taken {
+				if variable, taken := c.takeServerSecret(scope, name, url, key, tree.Get[string](values, key)); taken {
 					values[key] = "${" + variable + ":-}"
 				}
 			}

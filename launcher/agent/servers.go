@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"guard/internal/hint"
+	"guard/internal/tree"
 	"guard/presets"
 )
 
@@ -36,13 +37,13 @@ func MCPServers(policy *presets.Policy, env presets.Env) ([]Server, error) {
 // addServers notes the servers in a table of them, which all agents write in much the same way.
 func (c *config) addServers(servers document, scope string, trusted bool) {
 	for _, name := range sortedKeys(servers) {
-		entry := get[document](servers, name)
-		s := Server{Name: name, Scope: scope, Trusted: trusted, Env: variables(get[document](entry, "env"))}
+		entry := tree.Get[document](servers, name)
+		s := Server{Name: name, Scope: scope, Trusted: trusted, Env: variables(tree.Get[document](entry, "env"))}
 		s.URL = serverURL(entry)
 		if trusted { // a project must not have guard print the user's variables
 			s.URL = c.expand(s.URL)
 		}
-		s.Command = append(texts(entry["command"]), texts(entry["args"])...)
+		s.Command = append(tree.Texts(entry["command"]), tree.Texts(entry["args"])...)
 		if entry["enabled"] != false && (s.URL != "" || len(s.Command) > 0) {
 			c.servers = append(c.servers, s)
 		}
@@ -60,11 +61,14 @@ func variables(doc document) presets.Env {
 
 // expand replaces ${NAME} and ${NAME:-fallback} as the agents do.
 func (c *config) expand(text string) string {
-	if !strings.Contains(text, "${") {
+	if !strings.Contains(text, "${") && !c.bareVariables {
 		return text
 	}
-	return os.Expand(text, func(name string) string {
-		name, fallback, _ := strings.Cut(name, ":-")
+	return os.Expand(text, func(reference string) string {
+		name, fallback, _ := strings.Cut(reference, ":-")
+		if !strings.Contains(text, "${"+reference+"}") && (!c.bareVariables || c.env[name] == "") {
+			return "$" + reference // as in a password
+		}
 		return cmp.Or(c.env[name], fallback)
 	})
 }
@@ -83,5 +87,5 @@ func (c *config) nameOtherServers() {
 }
 
 func serverURL(entry document) string {
-	return cmp.Or(get[string](entry, "httpUrl"), get[string](entry, "url"))
+	return cmp.Or(tree.Get[string](entry, "httpUrl"), tree.Get[string](entry, "url"))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/tree"
 	"guard/launcher/run"
 	"guard/launcher/toolchain/scrub"
 )
@@ -23,7 +24,7 @@ type place struct {
 // withhold is the last pass over a copy of the user's settings, and looks at every text in it.
 // What the adapter knew of is gone by now.
 func (c *config) withhold(r *run.Run, doc document, at place) {
-	if api := get[string](doc, "base_url"); api != "" { // Codex's model provider
+	if api := tree.Get[string](doc, "base_url"); api != "" { // Codex's model provider
 		at.service = api
 	}
 	for _, key := range sortedKeys(doc) {

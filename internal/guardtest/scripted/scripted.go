@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -19,6 +18,7 @@ import (
 	"time"
 
 	"guard/internal/guardtest"
+	"guard/internal/tree"
 )
 
 // Key is the API key that an agent is given, and Done is the model's last word.
@@ -145,32 +145,13 @@ func (a *API) next(offersTools bool, shown []any) (call *Call, id string) {
 		return nil, ""
 	}
 	if len(a.results) < a.made {
-		a.results = append(a.results, strings.Join(texts(shown), "\n"))
+		a.results = append(a.results, strings.Join(tree.Texts(shown, "type", "role", "id", "call_id", "tool_use_id", "cache_control"), "\n"))
 	}
 	if a.made == len(a.calls) {
 		return nil, ""
 	}
 	a.made++
 	return &a.calls[a.made-1], "toolu_" + rand.Text()
-}
-
-// texts returns each string in a decoded JSON value.
-func texts(value any) (all []string) {
-	switch value := value.(type) {
-	case string:
-		return []string{value}
-	case []any:
-		for _, item := range value {
-			all = append(all, texts(item)...)
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if !slices.Contains([]string{"type", "role", "id", "call_id", "tool_use_id", "cache_control"}, key) {
-				all = append(all, texts(value[key])...)
-			}
-		}
-	}
-	return all
 }
 
 // after returns the items that follow the last one whose key has the value.
