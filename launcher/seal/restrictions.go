@@ -26,7 +26,7 @@ func (c *checker) restrictAgain(k *known) error {
 	if now.equal(k.Adopted) {
 		return nil
 	} else if site, err := os.Lstat(k.Site); err != nil || !site.IsDir() || !c.writable(path) {
-		return nil //nolint:nilerr // no agent starts in a folder that is gone
+		return nil // no agent starts in a folder that is gone
 	}
 	lost := suspects(k.File.Loosened(k.Adopted.content(), now.content()))
 	lost = slices.DeleteFunc(lost, func(p armed.Part) bool { return c.openTrust().approved(path, p) })

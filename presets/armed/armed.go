@@ -2,12 +2,6 @@
 // and which parts of such a file do the running. It is data and pure functions, and trusts no content.
 package armed
 
-import (
-	"path"
-	"strings"
-	"unicode/utf8"
-)
-
 // File is one kind of file that runs later.
 type File struct {
 	// Pattern is a relative path. A name in it may hold "*", and "**" stands for any depth.
@@ -80,7 +74,7 @@ var InFolder = []File{
 	{".claude/skills/*/.lsp.json", claude, Script, "Claude Code starts a plugin's language servers"},
 
 	{".codex/config.toml", codex, CodexConfig, "Codex runs the hooks, notifier and MCP servers in its configuration"},
-	{".codex/agents/**/*.toml", codex, CodexConfig, "a subagent can bring any of Codex's configuration"},
+	{".codex/agents/**/*.toml", codex, Prompt, "a subagent can bring any of Codex's configuration"},
 	{".codex/environments/*.toml", codex, Script, "Codex runs its set-up script in each new worktree"},
 	{".codex/hooks.json", codex, Script, "Codex runs its hooks"},
 	{".codex/rules/*.rules", codex, Rules, "Codex runs the commands that a rule allows outside its sandbox"},
@@ -179,85 +173,4 @@ var InHome = []File{
 	{".local/share/systemd/user/**", system, Script, "systemd starts these units"},
 	{".local/share/dbus-1/services/**", system, Script, "D-Bus starts these services"},
 	{"Library/LaunchAgents/**", system, Script, "launchd starts these at login"},
-}
-
-// Match says what kind of file a clean, absolute path is, by its name alone and in any case.
-// So it does not know of core.hooksPath, includes, or a git folder whose name does not end in .git.
-// Use Parts to learn whether some content would run.
-func Match(file, home string) (File, bool) {
-	names := strings.Split(file, "/")
-	inGitDir, at := false, 0 // at is where the name begins in file
-	for i, name := range names {
-		if inGitDir {
-			if f, ok := firstMatch(InGitDir, names[i:]); ok {
-				return f, !IsSample(f, file)
-			}
-		}
-		if f, ok := firstMatch(InFolder, names[i:]); ok && !IsDependency(path.Join(names[:i]...)) {
-			return f, !IsSample(f, file)
-		}
-		if strings.EqualFold(file[:max(0, at-1)], home) {
-			if f, ok := firstMatch(InHome, names[i:]); ok {
-				return f, !IsSample(f, file)
-			}
-		}
-		at += len(name) + 1
-		// A submodule's name may have slashes, so any folder below modules may be its git folder.
-		below := inGitDir && (name == "modules" || name == "worktrees" || strings.Contains(strings.Join(names[:i], "/")+"/", ".git/modules/") || names[i-1] == "worktrees")
-		inGitDir = strings.HasSuffix(strings.ToLower(name), ".git") || below && name != "refs" && name != "logs"
-	}
-	return DotGit, strings.EqualFold(path.Base(file), ".git")
-}
-
-// firstMatch passes over most patterns by their first letter, since the hook asks about every path in a command.
-func firstMatch(list []File, names []string) (File, bool) {
-	const lower = 'a' - 'A'
-	name := names[0]
-	for i := range list {
-		pattern := list[i].Pattern
-		if pattern != "" && pattern[0] != '*' && name != "" && name[0] < utf8.RuneSelf && pattern[0]|lower != name[0]|lower {
-			continue
-		}
-		if matches(pattern, names) {
-			return list[i], true
-		}
-	}
-	return File{}, false
-}
-
-func matches(pattern string, names []string) bool {
-	if pattern == "" || len(names) == 0 {
-		return pattern == "" && len(names) == 0
-	}
-	first, rest, _ := strings.Cut(pattern, "/")
-	if first == "**" {
-		return rest == "" || matches(rest, names) || matches(pattern, names[1:])
-	}
-	return MatchName(first, names[0]) && matches(rest, names[1:])
-}
-
-// MatchName matches one name of a pattern, in any case.
-func MatchName(pattern, name string) bool {
-	before, after, wild := strings.Cut(pattern, "*")
-	if !wild {
-		return strings.EqualFold(pattern, name)
-	}
-	return len(name) >= len(before)+len(after) &&
-		strings.EqualFold(name[:len(before)], before) && strings.EqualFold(name[len(name)-len(after):], after)
-}
-
-// IsSample reports whether a file is one of the examples that `git init` puts among the hooks.
-func IsSample(f File, file string) bool {
-	return f == Hook && strings.HasSuffix(file, ".sample") && path.Base(path.Dir(file)) == "hooks"
-}
-
-// IsDependency reports whether a path lies among installed packages. Many are published with
-// their authors' editor and agent settings, and nobody starts an editor or an agent there.
-func IsDependency(dir string) bool {
-	for name := range strings.SplitSeq(dir, "/") {
-		if name == "node_modules" || name == "site-packages" {
-			return true
-		}
-	}
-	return false
 }

@@ -70,11 +70,11 @@ func (f File) Parts(data []byte) []Part {
 	case f == Hook && isLFSHook(string(data)), f.Format == MergeStrategy && isName(text),
 		f.Format == ZedTasks && !strings.Contains(text, "hooks") && !strings.Contains(text, `\u`):
 		return nil
-	case f.Format == Prompt:
+	case f.Format == Prompt && f.Owner != codex:
 		return promptParts(text, f.Owner)
 	case f.Format == RebaseTodo:
 		return execLines(text)
-	case f.Format == CodexConfig:
+	case f.Format == CodexConfig, f.Format == Prompt: // its subagents are written as its configuration is
 		if parts, ok := codexParts(text); ok {
 			return parts
 		}
