@@ -79,6 +79,10 @@ func (k *EnvKeys) widens() string {
 }
 
 func (k *EnvKeys) apply(r *resolver, from string) error {
+	if r.forHook {
+		return nil
+	}
+	r.Env, r.SetEnv = slices.Grow(r.Env, len(k.Env)), slices.Grow(r.SetEnv, len(k.SetEnv))
 	for _, pattern := range k.Env {
 		if !r.builtin && !isPattern(pattern) {
 			return fmt.Errorf("env: %q is not a variable's name, or a pattern such as MYAPP_*", pattern)

@@ -51,19 +51,29 @@ func open(dirs Dirs, path string, parse func(name string, data []byte) (*File, e
 
 // Check reports the first reference to a preset that does not exist.
 func (l *Library) Check() error {
-	var names []Name
+	check := func(names []Name) error {
+		for _, name := range names {
+			if _, ok := l.User.Presets[name.Name]; !ok && !IsBuiltin(name.Name) {
+				return l.unknown(name)
+			}
+		}
+		return nil
+	}
 	for _, auto := range l.User.AutoPresets {
-		names = append(names, auto.Presets...)
+		if err := check(auto.Presets); err != nil {
+			return err
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.User.Presets)) {
-		names = append(names, l.User.Presets[name].Include...)
-	}
-	for _, name := range names {
-		if _, ok := l.User.Presets[name.Name]; !ok && !IsBuiltin(name.Name) {
-			return name.At.Errorf("%w", unknown("preset", name.Name, l.Names()))
+		if err := check(l.User.Presets[name].Include); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (l *Library) unknown(name Name) error {
+	return name.At.Errorf("%w", unknown("preset", name.Name, l.Names()))
 }
 
 // Names lists every preset, sorted.
@@ -87,7 +97,7 @@ func (l *Library) Parts(name Name) ([]Preset, error) {
 		parts = append(parts, preset)
 	}
 	if len(parts) == 0 {
-		return nil, name.At.Errorf("%w", unknown("preset", name.Name, l.Names()))
+		return nil, l.unknown(name)
 	}
 	return parts, nil
 }

@@ -3,7 +3,6 @@ package presets
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -103,7 +102,7 @@ func (l linker) look(path []byte) entry {
 		var target [maxPath]byte
 		name := string(path)
 		n, err := syscall.Readlink(name, target[:])
-		if e = (entry{err == nil || errors.Is(err, syscall.EINVAL), string(target[:max(n, 0)])}); l != nil {
+		if e = (entry{err == nil || err == syscall.EINVAL, string(target[:max(n, 0)])}); l != nil { //nolint:errorlint // it is bare
 			l[name] = e
 		}
 	}

@@ -17,11 +17,12 @@ func TestMemoChangesNothing(t *testing.T) {
 		req.Dir, req.Env, req.Command = w.Dir, w.Env, "claude"
 		p, err := presets.Resolve(req)
 		guardtest.Check(t, err)
+		p.EnvPolicy = presets.EnvPolicy{} // the hook has no use for it
 		return p
 	}
 	agrees := func(when string) {
 		for range 2 {
-			if got, want := resolve(presets.Request{Judging: true, Memo: true}), resolve(presets.Request{Judging: true}); !reflect.DeepEqual(got, want) {
+			if got, want := resolve(presets.Request{Judging: true, ForHook: true}), resolve(presets.Request{Judging: true}); !reflect.DeepEqual(got, want) {
 				t.Errorf("%s: the memo gives another policy", when)
 			}
 		}
@@ -39,10 +40,10 @@ auto-presets: [{command-pattern: ^cl, presets: a}]`)
 	at := bytes.LastIndex(kept, []byte("b.example"))
 	kept[at] = 'x'
 	guardtest.Check(t, os.WriteFile(memo, kept, 0o600))
-	if !resolve(presets.Request{Judging: true, Memo: true}).MaySend("x.example", 0) {
+	if !resolve(presets.Request{Judging: true, ForHook: true}).MaySend("x.example", 0) {
 		t.Error("the memo is not used")
 	}
-	if p := resolve(presets.Request{Memo: true}); p.MaySend("x.example", 0) || p.Readable(memo) {
+	if p := resolve(presets.Request{ForHook: true}); p.MaySend("x.example", 0) || p.Readable(memo) {
 		t.Error("a sandbox depends on the memo, or can reach it")
 	}
 	guardtest.Check(t, os.WriteFile(memo, kept[:at], 0o600))

@@ -22,8 +22,8 @@ type Request struct {
 	Flags   Preset // the grants given on the command line
 	// Judging is for a caller that starts no sandbox. Any directory can then be the project.
 	Judging bool
-	// Memo lets Resolve keep the decoded presets file for the next call. No sandbox may be built on that.
-	Memo     bool
+	// ForHook, with Judging, saves time: the environment is left out, and the decoded presets file is kept for the next call.
+	ForHook  bool
 	Rehearse bool
 }
 
@@ -35,11 +35,12 @@ type resolver struct {
 	linked  []linkedEntry
 	// ownLinks lead to guard's own files.
 	ownLinks []Link
+	forHook  bool
 	builtin  bool // the preset being applied is built in
 	tighten  bool // the preset being applied was chosen by the project
 }
 
-// Resolve decides the policy. But for the memo it only reads: Policy.Create lists the folders still to be made.
+// Resolve decides the policy. But for ForHook it only reads: Policy.Create lists the folders still to be made.
 // Later steps win where two disagree.
 func Resolve(req Request) (*Policy, error) {
 	r, err := newResolver(req)
@@ -80,7 +81,7 @@ func Resolve(req Request) (*Policy, error) {
 }
 
 func newResolver(req Request) (*resolver, error) {
-	r := &resolver{linker: make(linker, 112), userEnv: req.Env}
+	r := &resolver{linker: make(linker, 112), userEnv: req.Env, forHook: req.ForHook && req.Judging}
 	dirs, err := userDirs(req.Env, r.own)
 	if err != nil {
 		return nil, err
@@ -90,8 +91,7 @@ func newResolver(req Request) (*resolver, error) {
 	if _, err := choose("system", r.OS, "linux", "darwin"); err != nil {
 		return nil, err
 	}
-	// Room for the built-in presets, since growing these is much of what a hook call costs.
-	r.Paths, r.Env, r.SetEnv = make([]PathRule, 0, 96), make([]EnvRule, 0, 112), make([]EnvValue, 0, 32)
+	r.Paths = make([]PathRule, 0, 96) // room for the built-in presets
 	r.FoldCase = r.OS == "darwin"
 	if req.Command != "" {
 		r.Command = filepath.Base(req.Command)
@@ -103,7 +103,7 @@ func newResolver(req Request) (*resolver, error) {
 		r.Self = r.linker.follow(self).path
 	}
 	parse := Parse
-	if req.Memo && req.Judging {
+	if r.forHook {
 		parse = r.parseOnce
 	}
 	if r.library, err = open(dirs, req.Config, parse); err != nil {

@@ -47,7 +47,7 @@ func hookCommand(flags *flag.FlagSet, args []string) error {
 	}
 	h := answer.Hook{Agent: req.Command, Run: *run, Env: req.Env, Patience: answer.Patience, Policy: func(dir string) (*presets.Policy, error) {
 		req := *req
-		req.Memo = true
+		req.ForHook = true
 		req.Dir = cmp.Or(req.Env["CLAUDE_PROJECT_DIR"], dir) // the payload's folder follows each cd
 		return currentPolicy(req)
 	}}
