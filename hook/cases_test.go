@@ -126,6 +126,7 @@ func TestOpenHereDocuments(t *testing.T) {
 	for command, rule := range map[string]string{
 		"cat <<E\ngit push":            "",
 		"cat > notes.md <<'E'\na\n  E": "",
+		"]=<<E$=afE[esac":              "shell.syntax",
 		"bash <<E\ngit push":           "git.push",
 		"cat <<E\n$(git push)":         "git.push",
 	} {

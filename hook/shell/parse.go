@@ -60,10 +60,13 @@ func (r *resolver) parse(text string) (stmts []*syntax.Stmt, source string, err 
 	return stmts, text, err
 }
 
-func parseAs(lang syntax.LangVariant, text string) ([]*syntax.Stmt, error) {
+func parseAs(lang syntax.LangVariant, text string) (stmts []*syntax.Stmt, failure error) {
+	defer func() {
+		if recover() != nil { // as the parser does on an expansion of zsh's in a here-document's delimiter
+			failure = errors.New("the parser cannot read it")
+		}
+	}()
 	in := &shallowReader{rest: strings.NewReader(text)}
-	var stmts []*syntax.Stmt
-	var failure error
 	for s, err := range syntax.NewParser(syntax.Variant(lang)).StmtsSeq(in) {
 		if err != nil {
 			failure = err
