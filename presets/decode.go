@@ -167,6 +167,7 @@ func (d *decoder) list(n *yaml.Node, v reflect.Value, key string) error {
 	if n.Kind == yaml.SequenceNode {
 		items = n.Content
 	}
+	v.Grow(len(items))
 	for _, item := range items {
 		if item.Kind == yaml.AliasNode && item.Alias.Kind == yaml.SequenceNode {
 			if err := d.value(item, v, key); err != nil {
@@ -243,12 +244,13 @@ func (d *decoder) pairs(n *yaml.Node, done map[string]bool, visit func(key, valu
 
 // fieldOf returns the field of a struct that a key stands for, or the zero Value.
 func fieldOf(v reflect.Value, key string) reflect.Value {
+	tag := reflect.StructTag(`yaml:"` + key + `"`)
 	for i := range v.NumField() {
 		if field := v.Type().Field(i); field.Anonymous {
 			if found := fieldOf(v.Field(i), key); found.IsValid() {
 				return found
 			}
-		} else if key != "" && field.Tag.Get("yaml") == key {
+		} else if field.Tag == tag {
 			return v.Field(i)
 		}
 	}

@@ -84,6 +84,7 @@ func (k *RuleKeys) widens() string {
 }
 
 func (k *RuleKeys) apply(r *resolver, from string) error {
+	r.Rules = slices.Grow(r.Rules, len(k.Rules))
 	for _, rule := range k.Rules {
 		rule.From, rule.Tighten = from, r.tighten
 		paths := rule.Paths
