@@ -42,7 +42,10 @@ func TestReadsWhatGitWrote(t *testing.T) {
 			}
 			w.Sh(script).Succeeds()
 			gitDir := w.Path(".git")
-			refs := gitobj.Refs(gitDir)
+			refs, whole := gitobj.Refs(gitDir)
+			if !whole {
+				t.Error("the refs were not read whole")
+			}
 			ids := strings.Fields(w.Sh("git rev-parse main v1 main~4").Stdout)
 			if want := map[string]string{"refs/heads/main": ids[0], "refs/tags/v1": ids[1]}; !maps.Equal(refs, want) {
 				t.Errorf("got refs %v, want %v", refs, want)
@@ -69,7 +72,8 @@ func TestReadsWhatGitWrote(t *testing.T) {
 func TestDamageOnlyHidesVersions(t *testing.T) {
 	w := guardtest.New(t)
 	w.Sh("git init -q; " + strings.Replace(history, "20000", "50", 1) + "git gc -q; chmod -R u+w .git").Succeeds()
-	tips := slices.Collect(maps.Values(gitobj.Refs(w.Path(".git"))))
+	refs, _ := gitobj.Refs(w.Path(".git"))
+	tips := slices.Collect(maps.Values(refs))
 	files, _ := filepath.Glob(w.Path(".git/objects/pack/*.[ip][da]*"))
 	random, hidden := rand.New(rand.NewPCG(1, 2)), 0
 	for i := range 600 {

@@ -1,7 +1,8 @@
 package gitobj
 
 import (
-	"io"
+	"errors"
+	"io/fs"
 	"strings"
 
 	"guard/internal/gitfile"
@@ -9,28 +10,28 @@ import (
 	"guard/internal/nofollow"
 )
 
-// Launch waits for Refs, so it reads only this much. Branches sort first.
+// The sandbox decides how much there is to read.
 const (
-	maxLooseRefs  = 1000
-	maxPackedRefs = 128 << 10
-	maxRefFile    = 4096
-	maxTables     = 16 << 20
+	maxLooseRefs = 100_000
+	maxRefFile   = 4096
+	maxRefStore  = 32 << 20
 )
 
-// Refs returns the id that each ref in a git folder holds. A ref that names another is left out.
-func Refs(gitDir string) map[string]string {
-	refs := map[string]string{}
+// Refs returns the id that each ref in a git folder holds, and whether it could read them all. A ref that names another is left out.
+func Refs(gitDir string) (refs map[string]string, whole bool) {
 	d, err := nofollow.Open(gitDir)
 	if err != nil {
-		return refs
+		return map[string]string{}, errors.Is(err, fs.ErrNotExist)
 	}
 	defer d.Close()
-	if f, err := d.File("packed-refs"); err == nil {
-		text, _ := io.ReadAll(io.LimitReader(f, maxPackedRefs))
-		f.Close()
-		refs, _ = gitfile.PackedRefs(string(text))
-	}
-	for name, ref := range inTables(d) {
+	whole = true
+	note := func(err error) { whole = whole && (err == nil || errors.Is(err, fs.ErrNotExist)) }
+	packed, err := d.ReadFile("packed-refs", maxRefStore)
+	note(err)
+	refs, _ = gitfile.PackedRefs(packed)
+	tables, err := inTables(d)
+	note(err)
+	for name, ref := range tables {
 		if gitfile.IsID(ref.Value) && (name == "HEAD" || gitfile.IsRefName(name)) {
 			refs[name] = ref.Value
 		}
@@ -44,19 +45,21 @@ func Refs(gitDir string) map[string]string {
 			}
 			if n.MaybeDir {
 				if sub, err := d.Sub(n.Name); err == nil {
-					below, _ := sub.List()
+					below, err := sub.List()
+					note(err)
 					read(sub, prefix+n.Name+"/", below)
 					sub.Close()
 					continue
 				}
 			}
-			if text, _ := d.ReadFile(n.Name, maxRefFile); gitfile.IsID(strings.TrimSpace(text)) {
+			text, err := d.ReadFile(n.Name, maxRefFile)
+			if note(err); gitfile.IsID(strings.TrimSpace(text)) {
 				refs[prefix+n.Name] = strings.TrimSpace(text)
 			}
 		}
 	}
 	read(d, "", []nofollow.Name{{Name: "HEAD"}, {Name: "refs", MaybeDir: true}})
-	return refs
+	return refs, whole && left >= 0
 }
 
 // Head returns the commit that a work tree's HEAD leads to, or "".
@@ -69,23 +72,25 @@ func Head(gitDir string) string {
 	text, _ := d.ReadFile("HEAD", maxRefFile)
 	head := gitfile.Ref(text)
 	if head == reftable.Stub {
-		head = inTables(d)["HEAD"].Value
+		tables, _ := inTables(d)
+		head = tables["HEAD"].Value
 	}
 	if name, ok := strings.CutPrefix(head, "ref: "); ok {
-		return Refs(gitfile.CommonDir(gitDir))[name]
+		refs, _ := Refs(gitfile.CommonDir(gitDir))
+		return refs[name]
 	}
 	return head
 }
 
-func inTables(gitDir nofollow.Dir) map[string]reftable.Ref {
+func inTables(gitDir nofollow.Dir) (map[string]reftable.Ref, error) {
 	d, err := gitDir.Sub(reftable.Dir)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	defer d.Close()
-	text := func(name string) string { text, _ := d.ReadFile(name, maxTables); return text }
-	if stack := reftable.Read(text, maxTables, false); stack != nil {
-		return stack.Refs
+	text := func(name string) string { text, _ := d.ReadFile(name, maxRefStore); return text }
+	if stack := reftable.Read(text, maxRefStore, false); stack != nil {
+		return stack.Refs, nil
 	}
-	return nil
+	return nil, fs.ErrInvalid
 }

@@ -19,6 +19,9 @@ import (
 // maxCommits bounds a repository's list. The oldest go first.
 const maxCommits = 10000
 
+// uncounted stands in the list for commits that could not be noted. While it is there, no commit vouches.
+const uncounted = "*"
+
 // commit is where a run left a ref, and where that had been before.
 type commit struct{ ID, Before string }
 
@@ -44,7 +47,7 @@ func moves(before, now map[string]string) (made []commit) {
 func (c *checker) noteRefs() {
 	for dir := range c.gitDirs {
 		if c.writable(dir) {
-			c.Refs[dir] = gitobj.Refs(dir)
+			c.Refs[dir], _ = gitobj.Refs(dir)
 		}
 	}
 }
@@ -54,7 +57,12 @@ func (c *checker) noteCommits() error {
 	var errs []error
 	for gitDir := range c.gitDirs {
 		if c.writable(gitDir) {
-			errs = append(errs, c.addCommits(gitDir, moves(c.Refs[gitDir], gitobj.Refs(gitDir))))
+			now, whole := gitobj.Refs(gitDir)
+			made := moves(c.Refs[gitDir], now)
+			if !whole || len(made) > maxCommits/2 { // enough to hide a commit, or to push earlier ones off the list
+				made = []commit{{ID: uncounted}}
+			}
+			errs = append(errs, c.addCommits(gitDir, made))
 		}
 	}
 	return errors.Join(errs...)
@@ -109,7 +117,9 @@ func (c *checker) madeInside(gitDir string) (map[string]string, error) {
 	}
 	before := map[string]string{}
 	for _, c := range slices.Backward(append(made, c.others[gitDir]...)) {
-		before[c.ID] = c.Before
+		if before[c.ID] = c.Before; c.ID == uncounted {
+			return nil, errors.New("a run left more refs than guard can tell from the user's")
+		}
 	}
 	return before, nil
 }

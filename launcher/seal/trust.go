@@ -145,7 +145,7 @@ func (c *checker) committed(path string, t target, v *version, s *suspects) bool
 	cloned := !atLaunch && t.Owner != armed.Git && presets.Within(t.site, workTree) && !c.isTop(workTree) && c.isFresh(workTree)
 	if cloned {
 		// A clone is a dependency: nothing of it runs until the user chooses to work in it.
-		refs = gitobj.Refs(gitDir)
+		refs, _ = gitobj.Refs(gitDir)
 		maps.DeleteFunc(refs, func(name, _ string) bool {
 			return !strings.HasPrefix(name, "refs/remotes/") && !strings.HasPrefix(name, "refs/tags/")
 		})

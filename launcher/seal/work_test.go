@@ -161,8 +161,28 @@ func TestOneRunCannotCommitForTheNext(t *testing.T) {
 	sh(w, settings+"grep two $S").Succeeds()
 }
 
+// forge makes a branch z with a file that runs later, which never touches the work tree.
+const forge = `b=$(echo 'set x' | git hash-object -w --stdin); git branch z $(git commit-tree -m z $(printf "100644 blob $b\t.exrc\n" | git mktree))`
+
+func TestRunCannotHideItsCommit(t *testing.T) {
+	for name, c := range map[string]struct{ hide, tidy string }{
+		"among many refs": {`git pack-refs --all; h=$(git rev-parse HEAD); seq -f "$h refs/heads/a%g" 5000 | cat - .git/packed-refs | grep -v '#' > all; mv all .git/packed-refs`,
+			"sed -i /heads.a/d .git/packed-refs"},
+		"in a file past the limit": {`git pack-refs --all; cp .git/packed-refs short; truncate -s 40M .git/packed-refs`, "mv short .git/packed-refs"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			inside(w, forge+"; "+c.hide).Succeeds()
+			sh(w, c.tidy).Succeeds()
+			if inside(w, "git checkout z -- .exrc").Succeeds().Says("guard approve"); w.Read(".exrc") != "" {
+				t.Error("the file was kept")
+			}
+		})
+	}
+}
+
 func TestOneWorkTreeCannotCommitForAnother(t *testing.T) {
-	const forge = `b=$(echo 'set x' | git hash-object -w --stdin); git branch z $(git commit-tree -m z $(printf "100644 blob $b\t.exrc\n" | git mktree))`
 	for _, how := range []string{"by the user", "in a run that has ended", "in a run that goes on"} {
 		t.Run(how, func(t *testing.T) {
 			t.Parallel()

@@ -158,7 +158,8 @@ func (r *repo) planRemovals() {
 	names := tree.NewPaths(slices.Collect(maps.Keys(r.left())), r.oldIndex().names)
 	inHistory := func(string) bool { return false }
 	if r.scope.Source { // from another commit. Staged since is not enough: that may be someone's new file.
-		objects, tips := gitobj.Open(r.common), slices.Sorted(maps.Values(gitobj.Refs(r.common)))
+		refs, _ := gitobj.Refs(r.common) // fewer refs only mean fewer removals
+		objects, tips := gitobj.Open(r.common), slices.Sorted(maps.Values(refs))
 		defer objects.Close()
 		names = tree.NewPaths(names, r.newIndex().names)
 		inHistory = func(name string) bool {
