@@ -102,7 +102,8 @@ func (l linker) look(path []byte) entry {
 		var target [maxPath]byte
 		name := string(path)
 		n, err := syscall.Readlink(name, target[:])
-		if e = (entry{err == nil || err == syscall.EINVAL, string(target[:max(n, 0)])}); l != nil { //nolint:errorlint // it is bare
+		e = entry{exists: err == nil || err == syscall.EINVAL, target: string(target[:max(n, 0)])}
+		if l != nil {
 			l[name] = e
 		}
 	}

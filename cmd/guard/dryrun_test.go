@@ -19,7 +19,7 @@ func TestDryRunShowsWhatARunHas(t *testing.T) {
 		w.Write("~/.gitconfig", "[core]\nexcludesFile = ~/ignored\n")
 		w.Write("~/ignored", "")
 		w.Write("~/.config/fish/config.fish", "")
-		w.Presets("presets: {base: {allow: [~/.config/fish, ~/.new], ports: [5432]}}")
+		w.Presets("presets: {base: {allow: [~/.config, ~/.new], ports: [5432]}}")
 		argv := []string{"--", "sh", "-c", `cat "$GUARD_RUN"/policy* > saved`}
 
 		const files = "find ~ | sort"
