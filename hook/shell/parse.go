@@ -62,7 +62,7 @@ func (r *resolver) parse(text string) (stmts []*syntax.Stmt, source string, err 
 
 func parseAs(lang syntax.LangVariant, text string) (stmts []*syntax.Stmt, failure error) {
 	defer func() {
-		if recover() != nil { // as the parser does on an expansion of zsh's in a here-document's delimiter
+		if recover() != nil { // the parser crashes on some broken delimiters of here-documents
 			failure = errors.New("the parser cannot read it")
 		}
 	}()
