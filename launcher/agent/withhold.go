@@ -86,7 +86,7 @@ func (p place) mayHidePassword(before, text string) bool {
 	case strings.HasPrefix(text, "-"):
 		name, value, _ := strings.Cut(text, "=")
 		return scrub.MayBePassword(name, value) || scrub.MayHoldPassword(text)
-	case slices.Contains([]string{"", "-y", "--yes", "-m", "run", "--from", "--with"}, before): // the name of a package may have digits
+	case slices.Contains([]string{"", "-y", "--yes", "-m", "run", "--from", "--with", "--rm", "-i"}, before): // the name of a package or an image may have digits
 		return !strings.ContainsAny(text, "/.:") && !scrub.ReadsAsName(text)
 	case strings.HasPrefix(before, "-"):
 		return scrub.MayBePassword(before, text) || scrub.MayHoldPassword(text)

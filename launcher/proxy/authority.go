@@ -73,6 +73,6 @@ func (a *authority) leaf(host string) (cert *tls.Certificate, err error) {
 	if err != nil {
 		return nil, err
 	}
-	a.leaves[host] = &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: a.leafKey}
+	a.leaves[host] = &tls.Certificate{Certificate: [][]byte{der, a.der}, PrivateKey: a.leafKey}
 	return a.leaves[host], nil
 }

@@ -123,7 +123,8 @@ func (g *gitCopier) entry(e gitconfig.Entry) (gitconfig.Entry, bool) {
 
 // isGitsOwn is for the sections whose values may look like passwords, as zdiff3 does, and are none. Any program can add a section.
 func isGitsOwn(section string) bool {
-	return slices.Contains([]string{"alias", "branch", "color", "core", "diff", "gpg", "i18n", "init", "merge", "pretty", "remote", "url", "user"}, section)
+	return slices.Contains([]string{"alias", "branch", "color", "core", "diff", "format", "gc", "gpg", "http", "i18n", "init", "log", "merge",
+		"pack", "pretty", "remote", "url", "user"}, section)
 }
 
 // offerPath opens the file, or the folder of hooks or templates, that a setting names.

@@ -2,7 +2,10 @@ package toolchain
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"crypto/x509"
 	_ "embed"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -15,6 +18,8 @@ var (
 	nodeProxy string
 	//go:embed node-files.cjs
 	nodeFiles string
+	//go:embed node-browser.cjs
+	nodeBrowser string
 )
 
 const pnpmSettings = "config/pnpm/rc"
@@ -33,9 +38,28 @@ func (s *setup) setUpNode() {
 	stores, _ := json.Marshal(map[string]string{"inside": store, "outside": s.pnpmStore()})
 	script := s.Dir + "/node.cjs"
 	s.Go(func() error {
-		return os.WriteFile(script, fmt.Appendf(nil, "%s\nconst copies = %s, stores = %s\n%s", nodeProxy, copies, stores, nodeFiles), 0o600)
+		key, err := s.authorityKey()
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(script, fmt.Appendf(nil, "%s\nconst copies = %s, stores = %s, authority = %q\n%s%s",
+			nodeProxy, copies, stores, key, nodeFiles, nodeBrowser), 0o600)
 	})
 	s.Env["NODE_OPTIONS"] = strings.TrimSpace(s.Env["NODE_OPTIONS"] + ` --require "` + strings.ReplaceAll(strings.ReplaceAll(script, `\`, `\\`), `"`, `\"`) + `"`)
+}
+
+// authorityKey is the digest of the public key of the run's CA, as Chromium takes it.
+func (s *setup) authorityKey() (string, error) {
+	der, err := s.Web.Certificate()
+	if err != nil {
+		return "", err
+	}
+	ca, err := x509.ParseCertificate(der)
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.Sum256(ca.RawSubjectPublicKeyInfo)
+	return base64.StdEncoding.EncodeToString(sum[:]), nil
 }
 
 // pnpmStore is where pnpm keeps packages outside.

@@ -86,6 +86,7 @@ func Start(r *run.Run) error {
 	s.decide()
 	s.setUpNode()
 	s.setUpJava()
+	s.wrapConda()
 	if path := s.Env["PATH"]; path != "" { // for what go, cargo and uv install inside
 		s.Env["PATH"] = path + ":" + s.inCache("bin")
 	}

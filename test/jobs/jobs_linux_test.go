@@ -33,8 +33,6 @@ type job struct {
 	notRoot bool
 	// expected matches the complaints that guard is meant to cause.
 	expected string
-	// needsMounts is set where the work fails without a mount namespace. docs/compatibility.md lists each.
-	needsMounts bool
 }
 
 // way is how a job's work is started. With no prefix it is started as it is.
@@ -80,9 +78,6 @@ func runAll(t *testing.T, jobs []job) {
 			var usual []string
 			row := "| " + j.name + " |"
 			for _, way := range ways() {
-				if j.needsMounts && way.host.Lacks != "" {
-					continue
-				}
 				complaints, err := j.run(t, n, mirror, way)
 				switch {
 				case way.peer && err != nil:

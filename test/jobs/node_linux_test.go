@@ -67,6 +67,8 @@ func TestNode(t *testing.T) {
 			work: `node -e 'const server = require("http").createServer((_, r) => r.end("hello")).listen(0, async () => {
 					const browser = await require("playwright-core").chromium.launch({channel: "chromium"}), page = await browser.newPage()
 					await page.goto("http://localhost:" + server.address().port)
+					// Without guard it would not trust the CA of the test.
+					if (process.env.IN_GUARD) await page.evaluate(() => fetch("https://` + publicHost + `/hello", {mode: "no-cors"}).then(() => {}))
 					await page.screenshot({path: "page.png"})
 					console.log(await page.innerText("body")); await browser.close(); server.close()
 				})' | grep hello`,

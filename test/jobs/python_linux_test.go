@@ -31,11 +31,11 @@ func TestPython(t *testing.T) {
 		},
 		{name: "urllib", work: `python3 -c 'import urllib.request as u; print(u.urlopen("https://` + publicHost + `/hello").read())' | grep hello`},
 		{
-			name: "a conda environment in the project", slow: true, tools: []tool{conda}, expected: "Unable to create environments file",
+			name: "a conda environment in the project", slow: true, tools: []tool{conda},
 			before: "echo 'channels: [https://" + publicHost + "/conda]' >~/.condarc", work: "conda create -qy -p ./env greet", after: "env/bin/greet",
 		},
 		{
-			name: "a named conda environment, from a private channel", slow: true, needsMounts: true, tools: []tool{conda},
+			name: "a named conda environment, from a private channel", slow: true, tools: []tool{conda},
 			work: "conda create -qy -n mine greet; conda run -n mine greet | grep hello",
 		},
 	})
