@@ -144,7 +144,8 @@ func (c *config) start(r *run.Run) error {
 	c.began = info.ModTime()
 	maps.Copy(r.Env, c.vars)
 	for _, name := range sortedKeys(r.Env) {
-		if slices.Contains(c.apis, r.Env[name]) {
+		maker, _, _ := strings.Cut(name, "_")
+		if slices.Contains(c.apis, r.Env[name]) || strings.HasSuffix(name, "_BASE_URL") && slices.Contains([]string{"ANTHROPIC", "OPENAI", "GOOGLE"}, maker) {
 			r.Env[name] = c.hideKeys(r, r.Env[name])
 		}
 	}

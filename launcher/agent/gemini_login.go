@@ -44,8 +44,6 @@ func findGeminiAPI(c *config, settings document) func(*run.Run, *folder) error {
 		for _, name := range []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"} {
 			if c.env[name] == c.apis[0] {
 				r.Env[name] = cmp.Or(c.relayAPI(r), c.hideKeys(r, c.apis[0]))
-			} else {
-				delete(r.Env, name) // it is not in use, and may hold a key
 			}
 		}
 		if !withGoogleLogin {

@@ -115,6 +115,7 @@ func TestKeyInTheAddressOfAnAPIStaysOutside(t *testing.T) {
 	w := world(t)
 	gateway := httptest.NewServer(http.StripPrefix("/"+opaque, scripted.Claude(w)))
 	defer gateway.Close()
+	w.Env["ANTHROPIC_FOUNDRY_BASE_URL"] = "https://unused.example/" + opaque
 	for _, address := range []string{"https://gateway.example", gateway.URL} {
 		for name, variable := range map[string]string{"claude": "ANTHROPIC_BASE_URL", "codex": "OPENAI_BASE_URL", "gemini": "GOOGLE_GEMINI_BASE_URL"} {
 			w.Env[variable], w.Env["GEMINI_API_KEY"] = address+"/"+opaque, "key"

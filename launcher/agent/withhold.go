@@ -37,15 +37,16 @@ func (c *config) withhold(r *run.Run, doc document, at place) {
 		case []any:
 			doc[key] = c.withholdItems(r, value, here)
 		case string:
-			if _, isServer := here.server(); isServer && value == serverURL(doc) {
+			_, isServer := here.server()
+			switch {
+			case isServer && value == serverURL(doc):
 				doc[key] = c.serverAddress(r, value)
-			} else if slices.Contains(c.apis, value) {
+			case slices.Contains(c.apis, value):
 				doc[key] = c.hideKeys(r, value)
-			} else if !c.isSecretAt(here, value) {
-				continue
-			} else if at.service != "" && value != at.service {
+			case !c.isSecretAt(here, value):
+			case at.service != "" && value != at.service:
 				doc[key] = standIn(r, key, value, at.service)
-			} else {
+			default:
 				doc[key] = c.withholdText(value, here)
 			}
 		}

@@ -39,5 +39,7 @@ func (s *setup) wrapConda() {
 	s.copies["conda/.conda/environments.txt"] = content{}
 	s.Env["PATH"] = dir + ":" + s.Env["PATH"]
 	script := fmt.Sprintf("#!/bin/sh\nHOME=%s exec %s \"$@\"\n", hint.Word(s.inCache("conda")), hint.Word(program))
-	s.Go(func() error { return errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(dir+"/conda", []byte(script), 0o700)) })
+	s.Go(func() error {
+		return errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(dir+"/conda", []byte(script), 0o700))
+	})
 }

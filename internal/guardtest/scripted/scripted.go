@@ -47,7 +47,6 @@ type Request struct {
 	Path   string
 	Header http.Header
 	Body   string
-	Time   time.Time
 }
 
 // API is a scripted model. It is an http.Handler too, for a test that needs TLS or another host name.
@@ -117,7 +116,7 @@ func (a *API) Result(i int, texts ...string) string {
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a cut body gets a last word
 	a.mu.Lock()
-	a.requests = append(a.requests, Request{r.URL.Path, r.Header, string(body), time.Now()})
+	a.requests = append(a.requests, Request{r.URL.Path, r.Header, string(body)})
 	a.mu.Unlock()
 	time.Sleep(a.Pause)
 	switch {
