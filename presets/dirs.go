@@ -61,8 +61,15 @@ func (d Dirs) For(project string) Dirs {
 // NearestProject returns the closest folder, from a resolved one upwards, that guard has run in, or "".
 // Home and what is above it do not count, though the hook may have kept a journal there.
 func (d Dirs) NearestProject(dir string) string {
+	return d.nearest(dir, func(project Dirs) string { return project.ProjectState })
+}
+
+// RunMark is a folder that exists once a sandbox has had the project. The hook alone does not make it.
+func (d Dirs) RunMark() string { return d.ProjectState + "/ran" }
+
+func (d Dirs) nearest(dir string, mark func(Dirs) string) string {
 	for ; !Within(d.Home, dir); dir = filepath.Dir(dir) {
-		if linker(nil).exists(d.For(dir).ProjectState) {
+		if linker(nil).exists(mark(d.For(dir))) {
 			return dir
 		}
 	}

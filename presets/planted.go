@@ -35,7 +35,7 @@ func (p *Policy) inReach(link Link) bool {
 
 // inReachOfAnyRun also counts the other projects that guard has run in.
 func (p *Policy) inReachOfAnyRun(link Link) bool {
-	return p.inReach(link) || p.Dirs.NearestProject(filepath.Dir(link.Path)) != ""
+	return p.inReach(link) || p.Dirs.nearest(filepath.Dir(link.Path), Dirs.RunMark) != ""
 }
 
 // MayBePlanted reports whether a preset's grant of an absolute path would be dropped for a symlink on its way.

@@ -1,6 +1,7 @@
 package presets_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -57,6 +58,33 @@ func TestOwnSymlinksAreFollowed(t *testing.T) {
 	if p, target := w.Policy(), w.Path("~/dotfiles/tool/a"); !p.Writable(target) || !presets.Has(p.Sockets, target) {
 		t.Errorf("left out: %v", p.Notes)
 	}
+}
+
+func TestOnlyARunMakesSymlinksSuspect(t *testing.T) {
+	w := guardtest.New(t)
+	target := w.Write("~/dotfiles/tool/a", "")
+	w.Presets("presets: {base: {allow: [~/.config/tool]}}")
+	w.Sh(`cd ~/.config && ln -s ../dotfiles/tool tool &&
+		echo '{"hook_event_name":"PreToolUse","cwd":"'$PWD'","tool_name":"Bash","tool_input":{"command":"git push"}}' | ` + guardtest.Guard(t) + " hook").Says("git.push")
+	if p := w.Policy(); !p.Writable(target) {
+		t.Errorf("left out after the hook alone: %v", p.Notes)
+	}
+
+	// An empty project has no snapshot, and its first run has stored nothing else yet.
+	w.Sh("mkdir ~/new").Succeeds()
+	w.Presets("presets: {base: {read: [~/new/docs]}}")
+	cmd := w.GuardCommand("run", "sh", "-c", "ln -s "+w.Path("~/dotfiles")+" docs; echo; cat")
+	cmd.Dir = w.Path("~/new")
+	in, err := cmd.StdinPipe()
+	guardtest.Check(t, err)
+	out, err := cmd.StdoutPipe()
+	guardtest.Check(t, err)
+	guardtest.Check(t, cmd.Start())
+	_, err = out.Read(make([]byte, 1))
+	if guardtest.Check(t, err); w.Policy().Readable(target) {
+		t.Error("granted through the symlink of a run that is still going")
+	}
+	guardtest.Check(t, errors.Join(in.Close(), cmd.Wait()))
 }
 
 func TestProjectFileQuotesNoSecret(t *testing.T) {

@@ -218,6 +218,7 @@ func (r *resolver) lockOwnFiles() {
 	if r.granted(filepath.Dir(r.Dirs.Config)) == Write {
 		r.Create = append(r.Create, r.Dirs.Config) // or the sandbox could make it
 	}
+	r.Create = append(r.Create, r.Dirs.RunMark())
 	r.GrantOwn(r.Dirs.ProjectCache, Write, from)
 	r.GrantOwn(r.Dirs.Temp(), Write, from)
 	if r.Self != "" {
