@@ -21,6 +21,9 @@ func (c *checker) restrictAgain(k *known) error {
 	if !strings.Contains(k.File.Pattern, "*") {
 		path = k.Site + "/" + k.File.Pattern // the agent reads that name, wherever it leads now
 	}
+	if len(c.unlocked) > 0 && len(k.File.Loosened(k.Adopted.content(), nil)) > 0 {
+		c.keepOpen(path)
+	}
 	path = presets.Real(path)
 	now := versionAt(path)
 	if now.equal(k.Adopted) {

@@ -151,6 +151,26 @@ func TestPlantedFilesAreTakenOut(t *testing.T) {
 	}
 }
 
+func TestClosedFolderHidesNoDenyRule(t *testing.T) {
+	for _, a := range []act{
+		{"closed", `deny '"A"'`, "chmod 0 .claude", "grep A $S"},
+		{"made anew", `deny '"A"'`, "rm -r .claude; mkdir -m 0 .claude", "grep A $S"},
+		{"before a symlink", `deny '"A"' shared; ln -s ../shared $S`, "chmod 0 .claude", "grep A $S"},
+		{"behind a symlink", `mkdir x; deny '"A"' x/shared; ln -s ../x/shared $S`, "chmod 0 x", "grep A $S"},
+		{"only read-only", `deny '"A"'`, "chmod 500 .claude", "grep A $S; test ! -w .claude; chmod 700 .claude"},
+		{"with no rule", "hook $S one", "chmod 0 .claude", "test ! -x .claude; chmod 700 .claude"},
+	} {
+		t.Run(a.name, func(t *testing.T) {
+			t.Parallel()
+			w := guardtest.New(t)
+			w.Ordinary = true
+			sh(w, settings+a.before).Succeeds()
+			inside(w, settings+a.inside).Succeeds()
+			sh(w, settings+a.after).Succeeds()
+		})
+	}
+}
+
 func TestOneRunCannotCommitForTheNext(t *testing.T) {
 	w := guardtest.New(t)
 	sh(w, settings+"repo .; hook $S one; save; git branch old; hook $S two; save").Succeeds()
