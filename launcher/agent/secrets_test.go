@@ -51,7 +51,7 @@ func TestUnmarkedPasswordsStayOutside(t *testing.T) {
 	const servers = `"mcpServers": {"db": {"command": "npx", "args": ` + args + `, "env": {"PG": "hunter4", "DB_USER": "anna1987"}}}`
 	for name, files := range map[string]map[string]string{
 		"claude": {"~/.claude.json": "{" + servers + "}", "~/.claude/settings.json": `{"env": {"PG": "hunter5"}, "statusLine": {"command": "PG=hunter6 psql"},
-			"permissions": {"allow": ["Bash(sshpass -p hunter7 ssh *)"], "deny": ["Bash(docker compose -p prod01 *)"]}}`},
+			"permissions": {"allow": ["Bash(sshpass -p hunter7 ssh *)"], "deny": ["Bash(STAGE=prod01 make *)"]}}`},
 		"gemini": {"~/.gemini/settings.json": "{" + servers + `, "tools": {"exclude": ["run_shell_command(docker compose -p prod01)"]}}`},
 		"codex": {"~/.codex/config.toml": "[mcp_servers]\ndb = {command = 'npx', args = " + args + ", env = {PG = 'hunter4', DB_USER = 'anna1987'}}\n" +
 			"[shell_environment_policy.set]\nPG = 'hunter5'\nSTAGE_NAME = 'prod01'"},

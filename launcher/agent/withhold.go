@@ -86,7 +86,8 @@ func (p place) mayHidePassword(before, text string) bool {
 		return strings.HasPrefix(list, "allow") && scrub.MayHoldPassword(text)
 	case strings.HasPrefix(text, "-"):
 		name, value, _ := strings.Cut(text, "=")
-		return scrub.MayBePassword(name, value) || scrub.MayHoldPassword(text)
+		joined, isFlag := strings.CutPrefix(name, "-p")
+		return scrub.MayBePassword(name, value) || isFlag && scrub.MayBePassword("", joined)
 	case slices.Contains([]string{"", "-y", "--yes", "-m", "run", "--from", "--with", "--rm", "-i"}, before): // the name of a package or an image may have digits
 		return !strings.ContainsAny(text, "/.:") && !scrub.ReadsAsName(text)
 	case strings.HasPrefix(before, "-"):

@@ -121,10 +121,16 @@ func (g *gitCopier) entry(e gitconfig.Entry) (gitconfig.Entry, bool) {
 	return e, cleanKey && (cleanValue || !strings.Contains(e.Value, "@")) && !hides
 }
 
-// isGitsOwn is for the sections whose values may look like passwords, as zdiff3 does, and are none. Any program can add a section.
+// isGitsOwn is for the sections in `git help -c`, whose values may look like passwords, as zdiff3 does, and are none. Any program can add others.
 func isGitsOwn(section string) bool {
-	return slices.Contains([]string{"alias", "branch", "color", "core", "diff", "format", "gc", "gpg", "http", "i18n", "init", "log", "merge",
-		"pack", "pretty", "remote", "url", "user"}, section)
+	const sections = `
+		add advice alias am apply author blame branch browser bundle checkout clean clone color column commit commitgraph committer
+		completion core credentialcache credentialstore diff difftool extensions fastimport feature fetch filter format fsck
+		fsmonitor gc gitcvs gitweb gpg grep gui guitool help http i18n include includeif index init instaweb interactive log lsrefs
+		mailinfo mailmap man merge mergetool notes pack pager pretty protocol pull push rebase receive remote remotes repack rerere
+		revert safe sequence showbranch sparse splitindex ssh stash status submodule tag tar trace2 transfer uploadarchive
+		uploadpack uploadpackfilter url user versionsort web worktree`
+	return slices.Contains(strings.Fields(sections), section)
 }
 
 // offerPath opens the file, or the folder of hooks or templates, that a setting names.

@@ -26,7 +26,7 @@ func TestTokensStayOutside(t *testing.T) {
 			".npmrc":                  "\ufeff//m.example/:_authToken=" + token + "\r\nsave-exact=true\r\n",
 			".yarnrc":                 "# old: _authToken=" + token + "\n",
 			".gitconfig":              "[include]\npath = more\n[url \"" + url + "\"]\ninsteadOf = m:\n",
-			"more":                    "[jira]\nlogin = " + token + "\n[merge]\nconflictStyle = zdiff3\n[github]\ntoken = " + token + "\n[http]\nextraHeader = Authorization: " + token + "\n[alias]\nst = status\n[credential]\nhelper = !echo " + token,
+			"more":                    "[jira]\nlogin = " + token + "\n[merge]\nconflictStyle = zdiff3\n[blame]\ndate = iso8601\n[github]\ntoken = " + token + "\n[http]\nextraHeader = Authorization: " + token + "\n[alias]\nst = status\n[credential]\nhelper = !echo " + token,
 			".cargo/config.toml":      "[registry]\ntoken = '" + token + "'\n",
 			".cargo/credentials.toml": "[registries.m]\ntoken = '" + token + "'\n",
 			".config/pip/pip.conf":    "[global]\nindex-url = " + url,
@@ -43,7 +43,7 @@ func TestTokensStayOutside(t *testing.T) {
 		w.Env["PATH"] = w.Path("~/maven/bin:") + w.Env["PATH"]
 		const look = `env; git config --list; cd; cat .npmrc .yarnrc .gitconfig more .cargo/* .config/*/* .netrc maven/conf/*; grep -r . "${XDG_CACHE_HOME:-.cache}"; true`
 		w.Sh(look).Says(token)
-		if r := w.Confined(look).Says("save-exact=true", "alias.st=status", "zdiff3", "url.https://m.example/.insteadof", "GOPROXY=https://me:guard-placeholder"); strings.Contains(r.Stdout, token) {
+		if r := w.Confined(look).Says("save-exact=true", "alias.st=status", "zdiff3", "iso8601", "url.https://m.example/.insteadof", "GOPROXY=https://me:guard-placeholder"); strings.Contains(r.Stdout, token) {
 			t.Errorf("the token got in: %s", r)
 		}
 	})

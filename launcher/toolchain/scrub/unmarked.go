@@ -1,6 +1,8 @@
 package scrub
 
 import (
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -79,19 +81,34 @@ func MayBePassword(name, value string) bool {
 	return !strings.ContainsAny(value, "-_./:,=") && (strings.ContainsAny(value, "0123456789*?^") || oddness(value) > 1)
 }
 
-// MayHoldPassword is MayBePassword for the variables in a command line, and what follows the flags of mysql, sshpass and their kin.
+// MayHoldPassword is MayBePassword for the variables in a command line, and for the flag by which a well-known client takes one.
 func MayHoldPassword(command string) bool {
-	before := ""
+	before, flag := "", ""
 	for word := range strings.FieldsFuncSeq(command, isDelimiter) {
+		word = strings.TrimSuffix(word, ":*") // as in a permission rule
 		name, value, _ := strings.Cut(word, "=")
-		joined, isFlag := strings.CutPrefix(word, "-p")
-		if name == VariableName(name) && MayBePassword(name, value) || isFlag && MayBePassword("", joined) ||
-			slices.Contains([]string{"-p", "-P", "-a", "-w"}, before) && MayBePassword("", strings.TrimSuffix(word, ":*")) {
+		joined, isFlag := strings.CutPrefix(word, flag)
+		if name == VariableName(name) && MayBePassword(name, value) ||
+			flag != "" && (isFlag && MayBePassword("", joined) || before == flag && MayBePassword("", word)) {
 			return true
 		}
-		before = word
+		before, flag = word, cmp.Or(passwordFlag(path.Base(word)), flag)
 	}
 	return false
+}
+
+func passwordFlag(program string) string {
+	switch program {
+	case "mysql", "mysqldump", "mysqladmin", "mariadb", "mongo", "mongosh", "mongodump", "sshpass", "cqlsh", "cypher-shell", "login":
+		return "-p"
+	case "sqlcmd", "mosquitto_pub", "mosquitto_sub", "ipmitool":
+		return "-P"
+	case "redis-cli", "valkey-cli":
+		return "-a"
+	case "ldapsearch":
+		return "-w"
+	}
+	return ""
 }
 
 // namesSetting reports whether a name's last word says that its value is no secret.

@@ -53,3 +53,14 @@ func TestMayBePassword(t *testing.T) {
 		}
 	}
 }
+
+func TestMayHoldPassword(t *testing.T) {
+	for command, want := range map[string]bool{
+		"Bash(/usr/bin/mysql -u me -phunter2:*)": true, "redis-cli -h db -a hunter2": true, "docker login -p hunter2": true, "PG=hunter2 psql": true,
+		"diff -w HEAD~1": false, "log -p HEAD~10": false, "open -a iTerm2": false, "curl -w %{http_code}": false, "mkdir -p build64": false,
+	} {
+		if MayHoldPassword(command) != want {
+			t.Errorf("%s: want %v", command, want)
+		}
+	}
+}
