@@ -58,11 +58,13 @@ func (l *links) afterSurvey(marked map[string][]string, say func(format string, 
 			l.finder.Tree(context.Background(), dir+"/objects", 0)
 		}
 	}
-	return l.unshare(say)
+	return unshare(l.finder.Shared(), say)
 }
 
 // afterSnapshot copies those that the first snapshot came across. It has looked at all but the ignored files.
-func (l *links) afterSnapshot(linked map[string]bool, say func(format string, args ...any)) error {
+// The checker must not take the copying for the run's work, so it waits, and then adopts the copies.
+func (s *shifts) afterSnapshot(linked map[string]bool, say func(format string, args ...any)) error {
+	l := s.c.links
 	defer close(l.walked)
 	l.finder.Linked = linked
 	for dir, has := range linked {
@@ -70,11 +72,22 @@ func (l *links) afterSnapshot(linked map[string]bool, say func(format string, ar
 			l.finder.Open(dir, 0)
 		}
 	}
-	return l.unshare(say)
+	paths := l.finder.Shared()
+	if len(paths) == 0 {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stopWatch()
+	defer s.startWatch()
+	err := unshare(paths, say)
+	if s.over { // nothing is adopted yet
+		return err
+	}
+	return errors.Join(err, s.c.adopt())
 }
 
-func (l *links) unshare(say func(format string, args ...any)) error {
-	paths := l.finder.Shared()
+func unshare(paths []string, say func(format string, args ...any)) error {
 	if len(paths) == 0 {
 		return nil
 	} else if len(paths) >= manyLinks {

@@ -3,6 +3,7 @@ package seal_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"guard/internal/guardtest"
@@ -58,6 +59,25 @@ func TestPresetLeavesLinksShared(t *testing.T) {
 	if got := w.Read("~/store"); got != "two\n" {
 		t.Errorf("the store holds %q", got)
 	}
+}
+
+// A file that is too large to keep a copy of is known by its inode alone.
+func TestUnsharingIsNoChangeToASealedFile(t *testing.T) {
+	t.Parallel()
+	w := guardtest.New(t)
+	for i := range 400 {
+		w.Write(fmt.Sprint(i), "one")
+	}
+	w.Write("hooks/small", "one")
+	hook := w.Write("hooks/pre-push", "")
+	guardtest.Check(t, os.Truncate(hook, 257<<20))
+	sh(w, "git init -q; git config core.hooksPath hooks; echo pre-push > .gitignore; sleep .05").Succeeds()
+	inside(w, "true").Succeeds()
+	sh(w, "ln hooks/* ~").Succeeds()
+	if r := inside(w, "true").Succeeds(); strings.Contains(r.Stderr, "seal.armed") {
+		t.Error(r)
+	}
+	sh(w, "test -f hooks/pre-push; test ! hooks/pre-push -ef ~/pre-push").Succeeds()
 }
 
 func TestLinksInUnchangedFolders(t *testing.T) {

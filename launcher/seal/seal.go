@@ -34,9 +34,9 @@ func Start(r *run.Run) error {
 	if err := c.links.afterSurvey(c.survey.Marked(), r.Say); err != nil {
 		return errors.Join(err, c.close())
 	}
-	r.Walked = func(linked map[string]bool) error { return c.links.afterSnapshot(linked, r.Say) }
 	c.report, c.say = reporter(r), r.SayAtExit
 	s := &shifts{c: c, end: r.End, over: true}
+	r.Walked = func(linked map[string]bool) error { return s.afterSnapshot(linked, r.Say) }
 	r.Go(func() error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
