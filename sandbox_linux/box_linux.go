@@ -86,8 +86,10 @@ func (b *box) startStage(namespaces bool) (o offers, err error) {
 	})
 	_, _ = unix.Close(theirs[0]), unix.Close(theirs[1])
 	if err == nil {
-		o = probe(namespaces)
-		_, err = b.expect(msgReady)
+		// Without namespaces the stage has nothing to try, and the launch goes on while it starts.
+		if o = probe(namespaces); namespaces {
+			_, err = b.expect(msgReady)
+		}
 	}
 	if err != nil {
 		b.reap()
@@ -233,9 +235,9 @@ func (b *box) Close() error { return b.close() }
 
 func (b *box) end() error {
 	<-b.decided
-	if b.ended.Load() && b.plan.namespaces {
-		go b.reap() // only the kernel's taking down of the mounts is left
-	} else if b.reap(); !b.ended.Load() && !b.plan.namespaces && b.command != 0 {
+	if b.ended.Load() {
+		go b.reap() // only the stage's own exit is left
+	} else if b.reap(); !b.plan.namespaces && b.command != 0 {
 		procs.KillDescendants() // they have become our children; with namespaces the kernel has ended them
 	}
 	if b.gate != nil {

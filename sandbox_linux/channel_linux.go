@@ -23,7 +23,7 @@ type message struct {
 
 // The first word of each message.
 const (
-	msgReady    = "ready"    // stage: its namespaces, if any, work
+	msgReady    = "ready"    // stage: its namespaces work
 	msgFailed   = "failed"   // stage: an error's text, and its number if exec gave it
 	msgPrepare  = "prepare"  // supervisor: a layout that the final one will be much like
 	msgStart    = "start"    // supervisor: a setup

@@ -52,15 +52,15 @@ func stage() error {
 		if err == nil {
 			root, err = newRoot()
 		}
+		if err == nil {
+			err = stageControl.send(newMessage(msgReady))
+		}
 		if err != nil {
 			return err
 		}
 	}
 	// Orphans must come here to be ended, and no process inside may read or trace this one.
 	if err := errors.Join(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)); err != nil {
-		return err
-	}
-	if err := stageControl.send(newMessage(msgReady)); err != nil {
 		return err
 	}
 	m, err := stageControl.receive()

@@ -14,7 +14,6 @@ import (
 	"syscall"
 
 	"guard/launcher/run"
-	"guard/launcher/standin/outside"
 	"guard/presets"
 )
 
@@ -57,7 +56,8 @@ func npmCAFile(r *run.Run) string {
 	for _, bin := range append(filepath.SplitList(r.UserEnv["PATH"]), "/bin") {
 		npmrc := filepath.Join(bin, "../etc/npmrc")
 		for line := range strings.Lines(string(readFile(npmrc))) {
-			if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "cafile" && !outside.Of(r).Tamperable(npmrc) {
+			// Asking whether /tmp is private would mean waiting for the sandbox to start.
+			if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "cafile" && !r.Policy.Tamperable(npmrc, false) {
 				return strings.Trim(value, " \t\r\n\"'")
 			}
 		}
