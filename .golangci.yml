@@ -5,6 +5,8 @@ linters:
     errcheck:
       exclude-functions:
         - (*text/tabwriter.Writer).Flush
+    misspell:
+      ignore-rules: [mosquitto]
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -270,9 +270,13 @@ func TestTempWithATicketIsNotShared(t *testing.T) {
 	w.Confined(`! cat /tmp/krb5cc_1000 && echo x > "$TMPDIR/a"`).Succeeds()
 }
 
+func rootHosts() []guardtest.Host {
+	return slices.DeleteFunc(guardtest.Hosts(), func(h guardtest.Host) bool { return !h.Root })
+}
+
 // Only root can mount a file system to try this on.
 func TestBtrfsSubvolumes(t *testing.T) {
-	guardtest.OnHosts(t, slices.DeleteFunc(guardtest.Hosts(), func(h guardtest.Host) bool { return !h.Root }), func(t *testing.T, w *guardtest.World) {
+	guardtest.OnHosts(t, rootHosts(), func(t *testing.T, w *guardtest.World) {
 		w.Env["PATH"] += ":" + filepath.Dir(guardtest.Tool(t, "mkfs.btrfs"))
 		confined := strings.Join(append(w.Prefix, guardtest.Guard(t), "run --read ~/disk"), " ")
 		w.Sh(`truncate -s 128M ~/image && mkfs.btrfs -q ~/image >/dev/null && mkdir ~/disk && unshare -m sh -c '
@@ -283,7 +287,7 @@ ls ~/disk | xargs echo holds: | sed s/$/./'`).Succeeds().Says("holds: plain.", "
 }
 
 func TestRootIsToldOfAProjectThatItDoesNotOwn(t *testing.T) {
-	guardtest.OnHosts(t, slices.DeleteFunc(guardtest.Hosts(), func(h guardtest.Host) bool { return !h.Root }), func(t *testing.T, w *guardtest.World) {
+	guardtest.OnHosts(t, rootHosts(), func(_ *testing.T, w *guardtest.World) {
 		w.Sh("chown 1234:1234 . && touch plain").Succeeds()
 		w.Confined("touch confined").Exits(1).Says("run guard as its owner, user 1234")
 	})
