@@ -258,6 +258,7 @@ func TestGrowsByTheChanges(t *testing.T) {
 	for i := range 2000 {
 		w.Write(fmt.Sprintf("d%d/f%d", i%100, i), strings.Repeat(fmt.Sprintln(i), 500))
 	}
+	settle() // a file that is read just after its write is listed anew by the next snapshot
 	first := take(w, undo.Request{Kind: undo.Start})
 	w.Write("d7/f7", "changed")
 	if added := take(w, undo.Request{Kind: undo.Timer}).Added; added > 12_000 || first.Added < 4e6 {
