@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -79,21 +78,24 @@ func downloadAll(t testing.TB, n *guardtest.Net, size int, midway func(), flags 
 	s := begin(n.World(t), flags...)
 	defer s.end()
 	client := s.client()
-	var completed atomic.Int64
 	var all sync.WaitGroup
 	for range connections {
 		all.Go(func() {
-			if resp, err := client.Get("https://files.test/"); err == nil {
-				if got, _ := io.Copy(io.Discard, resp.Body); got == int64(size) {
-					completed.Add(1)
-				}
-				_ = resp.Body.Close()
+			resp, err := client.Get("https://files.test/")
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			defer resp.Body.Close()
+			if resp.StatusCode != http.StatusOK {
+				why, _ := io.ReadAll(resp.Body)
+				t.Errorf("%s: %s", resp.Status, why)
+			} else if got, err := io.Copy(io.Discard, resp.Body); got != int64(size) {
+				t.Errorf("got %d bytes and %v", got, err)
 			}
 		})
 	}
-	if all.Wait(); completed.Load() != connections {
-		t.Errorf("only %d downloads completed", completed.Load())
-	}
+	all.Wait()
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid))
 	guardtest.Check(t, err)
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
