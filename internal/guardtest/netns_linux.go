@@ -66,10 +66,11 @@ route add %s dev near`, thread, NearAddr, PrivateAddr)))
 	return newNet(t, dir, far)
 }
 
-// Throttle limits what the far machine sends to a rate such as "1gbit".
+// Throttle limits what the far machine sends to a rate such as "1gbit". The queue drops nothing:
+// a kernel gives up on a connection whose packets it drops itself, which no real link makes it do.
 func (n *Net) Throttle(rate string) {
 	var err error
-	n.far(func() { err = batch("tc", "qdisc replace dev far root tbf rate "+rate+" burst 1mb latency 50ms") })
+	n.far(func() { err = batch("tc", "qdisc replace dev far root tbf rate "+rate+" burst 1mb limit 256mb") })
 	Check(n.T, err)
 }
 
