@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"guard/presets"
 )
 
 // ModuleRoot returns the folder that holds go.mod.
@@ -17,11 +19,14 @@ func ModuleRoot(t testing.TB) string {
 	return filepath.Dir(strings.TrimSpace(string(out)))
 }
 
+// ToolsFolder is where `make tools` installs. It lies outside a checkout that a sandbox or an ordinary user could not reach.
+func ToolsFolder(t testing.TB) string { return presets.Real(filepath.Join(ModuleRoot(t), ".tools")) }
+
 // Tool finds a program that a test needs: among those that `make tools` put in .tools, or on PATH.
 // Without it the test is skipped, which is a failure in CI.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
-	tools := filepath.Join(ModuleRoot(t), ".tools")
+	tools := ToolsFolder(t)
 	for _, candidate := range []string{tools + "/node_modules/.bin/" + name, tools + "/conda/bin/" + name, name} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path

@@ -15,7 +15,7 @@ type tool func(w *guardtest.World)
 
 // installed returns a path below .tools/jobs.
 func installed(w *guardtest.World, name string) string {
-	path := filepath.Join(guardtest.ModuleRoot(w.T), ".tools/jobs", name)
+	path := filepath.Join(guardtest.ToolsFolder(w.T), "jobs", name)
 	if _, err := os.Stat(path); err != nil {
 		guardtest.Skip(w.T, name+" is not installed; `make test-jobs` installs what the jobs need")
 	}
