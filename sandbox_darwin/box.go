@@ -57,7 +57,10 @@ func (b *box) Freeze() (thaw func()) { return nil }
 // Prepare has nothing to do ahead.
 func (b *box) Prepare(*presets.Policy) error { return nil }
 
-func (b *box) Host() sandbox.Host {
+func (b *box) Host() sandbox.Host { return Host() }
+
+// Host is what every Mac can enforce.
+func Host() sandbox.Host {
 	return sandbox.Host{Kind: sandbox.MacOS, Mechanisms: []string{"Seatbelt"}, DeniesInside: true}
 }
 

@@ -24,7 +24,7 @@ func printPolicy(opts launcher.Options) error {
 	if _, noProgram := errors.AsType[*launcher.ProgramError](err); err != nil && !noProgram {
 		return err
 	}
-	host := sandbox.Host{Kind: sandbox.MacOS, Mechanisms: []string{"Seatbelt"}, DeniesInside: true}
+	host := darwin.Host()
 	if opts.OS != "darwin" {
 		if host, err = launcher.Host(); err != nil {
 			return err

@@ -37,10 +37,10 @@ func findCodexAPI(c *config, settings document) func(*run.Run, *folder) ([]strin
 		setting = "openai_base_url"
 	}
 	return func(r *run.Run, own *folder) (flags []string, err error) {
-		inside := login.Inside{File: "auth.json"}
+		inside, keyed := login.Inside{File: "auth.json"}, c.env[key]+c.env["CODEX_API_KEY"] != ""
 		if usesLogin && (custom == "" || len(stored) > 0) {
 			if inside, err = login.StartCodex(r, login.Config{
-				Dir: c.user, API: c.hideKeys(r, cmp.Or(custom, account)), Others: []string{c.apis[0], account}, Helper: c.env[key]+c.env["CODEX_API_KEY"] != "",
+				Dir: c.user, API: c.hideKeys(r, cmp.Or(custom, account)), Others: []string{c.apis[0], account}, Helper: keyed,
 			}); err != nil {
 				return nil, err
 			}
@@ -49,7 +49,7 @@ func findCodexAPI(c *config, settings document) func(*run.Run, *folder) ([]strin
 		if relay := cmp.Or(inside.API, c.relayAPI(r)); relay != "" {
 			flags = []string{"-c", fmt.Sprintf("%s=%q", setting, relay)}
 		}
-		if inside.Credentials != nil || c.env[key]+c.env["CODEX_API_KEY"] != "" { // or its key is one that guard does not know
+		if inside.Credentials != nil || keyed { // or its key is one that guard does not know
 			login.RefuseForeign(r, "api.openai.com", "chatgpt.com")
 		}
 		return flags, own.writeLogin(inside)

@@ -2,7 +2,6 @@ package seal
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -93,13 +92,12 @@ func (c *checker) noteOthers() {
 		return
 	}
 	c.others = map[string][]commit{}
-	folders, _ := os.ReadDir(c.Dirs.Runs()) // this run's own is there
-	for _, folder := range folders {
+	for _, folder := range run.Folders(c.Dirs) {
 		var other struct {
 			Start time.Time
 			Refs  map[string]map[string]string
 		}
-		if statefile.Load(statePath(run.Folder{Private: filepath.Join(c.Dirs.Runs(), folder.Name())}), &other) != nil || !other.Start.Before(c.Start) {
+		if statefile.Load(statePath(folder), &other) != nil || !other.Start.Before(c.Start) {
 			continue
 		}
 		for gitDir, refs := range other.Refs {

@@ -52,7 +52,7 @@ func table() map[filter.Part][]row {
 		filter.Base: {
 			fail(unix.EPERM, "ioctl", is(1, unix.TIOCSTI, unix.TIOCLINUX), "types into the user's terminal"),
 			fail(unix.EPERM, "ioctl", is(1, unix.TIOCSETD, unix.TIOCCONS), "takes over the user's terminal"),
-			fail(unix.EPERM, "ioctl", is(1, btrfsSubvolumes...), "Landlock sees none of these, and an old kernel copies all of home given any file in it"),
+			fail(unix.EPERM, "ioctl", is(1, btrfsSubvolumes...), "Landlock sees none of these, so they work in a folder that is only readable"),
 			fail(unix.EPERM, "ioctl", is(1, unix.FS_IOC_REMOVE_ENCRYPTION_KEY), "locks an encrypted home"),
 			fail(unix.ENOSYS, "io_uring_setup io_uring_enter io_uring_register", nil, "does file and network work that seccomp never sees"),
 			fail(unix.ENOSYS, "keyctl add_key request_key", nil, "keyrings hold the user's credentials"),
